@@ -1,0 +1,39 @@
+package dev.asof.engine;
+
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The server's UTC clock, and the transactions that were open just after it was read.
+ *
+ * @param blindness why the list cannot be trusted, with the remedy; null if it can
+ */
+public record Activity(Instant clock, List<Transaction> open, @Nullable String blindness) {
+  public static Activity ofReplica(Instant clock) {
+    return new Activity(
+        clock,
+        List.of(),
+        "This is a read-only replica, which cannot know the primary's open transactions. Connect"
+            + " to the primary.");
+  }
+
+  public static Activity unpermitted(Instant clock, String grant) {
+    return new Activity(
+        clock,
+        List.of(),
+        "The login cannot see other sessions' open transactions, so late commits would be lost."
+            + " Run: "
+            + grant);
+  }
+
+  /**
+   * One open transaction.
+   *
+   * @param earliestBegin it began no earlier than this; null where the server does not say
+   * @param session the server's number for its connection, or 0
+   * @param owner tells an operator whose it is
+   */
+  public record Transaction(
+      String id, @Nullable Instant earliestBegin, long session, String owner) {}
+}

@@ -1,0 +1,41 @@
+package dev.asof.engine;
+
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** An engine's catalog queries, on one session. */
+public interface Catalog {
+  /** Where a table name without a schema points. */
+  String defaultSchema() throws SQLException;
+
+  /** The ordinary tables that the login can see, or the one of exactly this name. */
+  List<Entry> tables(@Nullable TableName only) throws SQLException;
+
+  /** The table of exactly this name, or else one that differs only in case. */
+  Optional<Table> describe(TableName name) throws SQLException;
+
+  /** What the login lacks to learn of masks and row filters, with the remedy; or nothing. */
+  Optional<String> blindSpot() throws SQLException;
+
+  /** The column lists of a table's plain indexes, in key order. */
+  List<List<String>> indexes(TableName name) throws SQLException;
+
+  /** Which of SELECT, INSERT and UPDATE the login lacks on a table. */
+  List<String> missingWritePrivileges(TableName name) throws SQLException;
+
+  boolean canCreateTablesIn(String schema) throws SQLException;
+
+  /** The server's own spelling of a schema's name, if it exists. */
+  Optional<String> schema(String name) throws SQLException;
+
+  /**
+   * One line of the list of tables.
+   *
+   * @param versioning null unless the server itself versions the table
+   * @param timeColumns the names of its date-and-time columns
+   */
+  record Entry(
+      TableName name, String id, @Nullable Versioning versioning, List<String> timeColumns) {}
+}

@@ -1,0 +1,81 @@
+package dev.asof.engine;
+
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the results of catalog queries, whose column labels are the same on every engine. */
+public final class CatalogRows {
+  /** Makes an optional part of a description from one row. */
+  @FunctionalInterface
+  public interface Part<T> {
+    @Nullable T read(ResultSet row) throws SQLException;
+  }
+
+  private CatalogRows() {}
+
+  /** One row per date-and-time column, or one with a NULL {@code time_column}. */
+  public static List<Catalog.Entry> entries(Session session, Sql query, Part<Versioning> versioning)
+      throws SQLException {
+    Map<String, Catalog.Entry> entries = new LinkedHashMap<>();
+    session.forEach(
+        query,
+        row -> {
+          String id = row.getString("table_id");
+          Catalog.Entry entry = entries.get(id);
+          if (entry == null) {
+            entry = new Catalog.Entry(name(row), id, versioning.read(row), new ArrayList<>());
+            entries.put(id, entry);
+          }
+          String column = row.getString("time_column");
+          if (column != null) {
+            entry.timeColumns().add(column);
+          }
+        });
+    return List.copyOf(entries.values());
+  }
+
+  /** One row per column, with a flag {@code is_<trait>} for each trait. */
+  public static Optional<Table> table(Session session, Sql query, Part<ColumnType> type)
+      throws SQLException {
+    List<Column> columns = new ArrayList<>();
+    List<Table> tables =
+        session.list(
+            query,
+            row -> {
+              Set<Column.Trait> traits = EnumSet.noneOf(Column.Trait.class);
+              for (Column.Trait trait : Column.Trait.values()) {
+                if (row.getBoolean("is_" + trait.name().toLowerCase(Locale.ROOT))) {
+                  traits.add(trait);
+                }
+              }
+              String typeName = row.getString("type_name");
+              columns.add(new Column(row.getString("column_name"), typeName, type.read(row), traits));
+              return new Table(
+                  name(row), row.getString("table_id"), columns, row.getBoolean("is_filtered"));
+            });
+    return tables.stream().findFirst();
+  }
+
+  /** Rows of index and column name, in key order. */
+  public static List<List<String>> indexes(Session session, Sql query) throws SQLException {
+    Map<Long, List<String>> indexes = new LinkedHashMap<>();
+    session.forEach(
+        query,
+        row ->
+            indexes.computeIfAbsent(row.getLong(1), id -> new ArrayList<>()).add(row.getString(2)));
+    return List.copyOf(indexes.values());
+  }
+
+  private static TableName name(ResultSet row) throws SQLException {
+    return new TableName(row.getString("schema_name"), row.getString("table_name"));
+  }
+}

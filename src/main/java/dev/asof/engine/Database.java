@@ -1,0 +1,41 @@
+package dev.asof.engine;
+
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Properties;
+import org.apache.kafka.common.config.types.Password;
+import org.jspecify.annotations.Nullable;
+
+/** A database to connect to. */
+public record Database(
+    Engine engine,
+    Password url,
+    @Nullable String user,
+    @Nullable Password password,
+    Duration queryTimeout) {
+
+  public Session open(String application) throws SQLException {
+    return new Session(engine, engine.connect(this, application), queryTimeout);
+  }
+
+  /** The URL with its prefix in the case that drivers expect. */
+  public String driverUrl() {
+    return engine.urlPrefix() + url.value().substring(engine.urlPrefix().length());
+  }
+
+  public Properties credentials() {
+    Properties properties = new Properties();
+    if (user != null) {
+      properties.setProperty("user", user);
+    }
+    if (password != null) {
+      properties.setProperty("password", password.value());
+    }
+    return properties;
+  }
+
+  /** A connection that is silent for longer than any query may run is dead. */
+  public Duration networkTimeout() {
+    return queryTimeout.plusSeconds(30);
+  }
+}

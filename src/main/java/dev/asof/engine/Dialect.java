@@ -1,0 +1,61 @@
+package dev.asof.engine;
+
+import dev.asof.event.DataType;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/** How an engine spells things. Nothing here touches a connection. */
+public interface Dialect {
+  String quote(String identifier);
+
+  default String quote(TableName table) {
+    return quote(table.schema()) + "." + quote(table.name());
+  }
+
+  default String columnList(List<Column> columns) {
+    return columns.stream().map(c -> quote(c.name())).collect(Collectors.joining(", "));
+  }
+
+  /** Whether the server keeps this name whole. */
+  boolean fitsIdentifier(String identifier);
+
+  /** The column type that holds every value of a data type. */
+  ColumnType typeFor(DataType data);
+
+  /** Like {@link #typeFor}, for a column that is indexed. */
+  ColumnType keyTypeFor(DataType data);
+
+  /** The finest zone-free timestamp. */
+  ColumnType timestamp();
+
+  /** The definition of a 64-bit primary key that the server numbers. */
+  String surrogateKey();
+
+  /** Appended to the CREATE TABLE of a table whose rows are updated once, soon or late. */
+  String updatedTableOptions();
+
+  /** A value as a parameter of its column's type. */
+  Sql parameter(ColumnType type, Object value);
+
+  /** An expression that orders a key column so that only identical values are equal. */
+  String sortKey(ColumnType type, String operand);
+
+  /**
+   * An expression for the bytes of a value whose type sets no small limit, where {@link
+   * Engine#stream} needs that to bound its memory; otherwise empty.
+   */
+  String sizeOf(ColumnType type, String operand);
+
+  /** A FROM item, with its alias, that reads a table's current rows. */
+  String currentRows(TableName table, Versioning versioning, String alias);
+
+  /** A FROM item that reads at least a table's ended versions. */
+  String endedRows(TableName table, TableName history, Versioning versioning, String alias);
+
+  /** An UPDATE of a table, aliased {@code d}, from a FROM item. */
+  Sql updateFrom(TableName table, Sql assignments, Sql from, String condition);
+
+  String addColumn(TableName table, Column column);
+
+  String alterColumn(TableName table, Column column, ColumnType type);
+}

@@ -1,0 +1,59 @@
+package dev.asof.engine;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.ServiceLoader;
+
+/** One kind of database server. Implementations are found through {@link ServiceLoader}. */
+public interface Engine {
+  static Engine forUrl(String url) {
+    for (Engine engine : ServiceLoader.load(Engine.class, Engine.class.getClassLoader())) {
+      if (url.regionMatches(true, 0, engine.urlPrefix(), 0, engine.urlPrefix().length())) {
+        return engine;
+      }
+    }
+    throw new IllegalArgumentException(
+        "The URL must start with jdbc:sqlserver:// or jdbc:postgresql://.");
+  }
+
+  String urlPrefix();
+
+  Dialect dialect();
+
+  /** Opens a connection in autocommit mode, under an application name. */
+  Connection connect(Database database, String application) throws SQLException;
+
+  Catalog catalog(Session session);
+
+  Loader loader(Session session);
+
+  Failure classify(SQLException error);
+
+  /** Samples the clock, then the open transactions of all but this application's sessions. */
+  Activity activity(Session session, String ownApplication) throws SQLException;
+
+  /** Opens a transaction that does nothing, and gives the server's number for the session. */
+  long beginIdleTransaction(Session session) throws SQLException;
+
+  /** The statement that lets a login see all open transactions. */
+  String sightGrant(Session session) throws SQLException;
+
+  /** Whether one statement always sees all tables as of one moment. */
+  boolean readsOneSnapshot();
+
+  /** Lets the session's reads pass writers where the database allows it. */
+  void avoidBlocking(Session session, boolean memoryOptimized) throws SQLException;
+
+  /** Creates an empty table that only this session sees, in place of an earlier one. */
+  String createTemporary(Session session, String name, List<String> definitions)
+      throws SQLException;
+
+  /**
+   * Runs a query whose result may be huge. However long {@code rows} takes, the session holds no
+   * lock on user tables: without {@link #readsOneSnapshot} the query reads only temporary ones.
+   *
+   * @param rowsAtOnce the most rows to hold in memory
+   */
+  void stream(Session session, Sql query, int rowsAtOnce, Rows rows) throws SQLException;
+}

@@ -1,0 +1,23 @@
+package dev.asof.engine;
+
+import java.sql.SQLException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** An engine's bulk loading, inside the session's transaction. */
+public interface Loader {
+  /** Hands rows to the server for a join. The result holds until the next call. */
+  Staged stage(List<ColumnType> types, List<@Nullable Object[]> rows) throws SQLException;
+
+  /** Inserts rows, with the table's defaults, constraints and triggers in force. */
+  void insert(TableName table, List<Column> columns, List<@Nullable Object[]> rows)
+      throws SQLException;
+
+  /**
+   * Rows on the server.
+   *
+   * @param from a FROM item
+   * @param values for each column, an expression of its type and collation
+   */
+  record Staged(Sql from, List<String> values) {}
+}

@@ -1,0 +1,44 @@
+package dev.asof.engine;
+
+import java.time.Duration;
+import java.util.concurrent.ThreadLocalRandom;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Decides whether to try again after a failure, and how soon. */
+public final class Retry {
+  private static final Logger LOG = LoggerFactory.getLogger(Retry.class);
+  private static final long FIRST_MILLIS = 100;
+  private static final long LONGEST_MILLIS = 15_000;
+
+  private final Duration limit;
+  private int attempts;
+  private long since;
+
+  public Retry(Duration limit) {
+    this.limit = limit;
+  }
+
+  public void succeeded() {
+    attempts = 0;
+  }
+
+  /** The time to wait, or an exception that stops the task. */
+  public Duration after(String work, Failure failure) {
+    if (!failure.isTransient()) {
+      throw new ConnectException(work + " failed: " + failure.message());
+    }
+    if (attempts++ == 0) {
+      since = System.nanoTime();
+    } else if (Duration.ofNanos(System.nanoTime() - since).compareTo(limit) >= 0) {
+      throw new ConnectException(
+          "%s still fails after %d attempts, and %s has passed: %s Nothing is lost; restart the task once that is mended."
+              .formatted(work, attempts, ConnectionSettings.RETRY_TIMEOUT, failure.message()));
+    }
+    long ceiling = Math.min(LONGEST_MILLIS, FIRST_MILLIS << Math.min(attempts - 1, 10));
+    long millis = ThreadLocalRandom.current().nextLong(ceiling / 2, ceiling + 1);
+    LOG.warn("{} failed; trying again in {} ms: {}", work, millis, failure.message());
+    return Duration.ofMillis(millis);
+  }
+}

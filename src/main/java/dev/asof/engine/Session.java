@@ -1,0 +1,187 @@
+package dev.asof.engine;
+
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.sql.Types;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One connection. Only {@link #abort} may be called from a second thread. */
+public final class Session implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Session.class);
+
+  /** Makes one value of one row. */
+  @FunctionalInterface
+  public interface Mapper<T> {
+    T map(ResultSet row) throws SQLException;
+  }
+
+  /** Work that is done whole or not at all. */
+  @FunctionalInterface
+  public interface Work<T> {
+    T run() throws SQLException;
+  }
+
+  /** A parameter whose type the server takes from its place in the statement. */
+  public record Untyped(String text) {}
+
+  private final Engine engine;
+  private final Connection connection;
+  private final int timeoutSeconds;
+  private volatile @Nullable Statement running;
+  private @Nullable Catalog catalog;
+
+  Session(Engine engine, Connection connection, Duration queryTimeout) {
+    this.engine = engine;
+    this.connection = connection;
+    timeoutSeconds = (int) Math.max(1, queryTimeout.toSeconds());
+  }
+
+  public Engine engine() {
+    return engine;
+  }
+
+  public Dialect dialect() {
+    return engine.dialect();
+  }
+
+  public Catalog catalog() {
+    if (catalog == null) {
+      catalog = engine.catalog(this);
+    }
+    return catalog;
+  }
+
+  public Connection connection() {
+    return connection;
+  }
+
+  public int timeoutSeconds() {
+    return timeoutSeconds;
+  }
+
+  /** The login as a GRANT names it. */
+  public String quotedUser() throws SQLException {
+    return dialect().quote(connection.getMetaData().getUserName());
+  }
+
+  /** Runs text unprepared: a temporary table made by a prepared statement would vanish with it. */
+  public void execute(String sql) throws SQLException {
+    try (Statement statement = watch(connection.createStatement())) {
+      statement.setEscapeProcessing(false);
+      statement.execute(sql);
+    }
+  }
+
+  public void execute(Sql sql) throws SQLException {
+    try (PreparedStatement statement = prepare(sql)) {
+      // An error raised after a trigger's own update count shows only if all results are read.
+      boolean more = statement.execute();
+      while (more || statement.getUpdateCount() != -1) {
+        more = statement.getMoreResults();
+      }
+    }
+  }
+
+  public void forEach(Sql sql, Rows rows) throws SQLException {
+    try (PreparedStatement statement = prepare(sql);
+        ResultSet result = statement.executeQuery()) {
+      while (result.next()) {
+        rows.accept(result);
+      }
+    }
+  }
+
+  public <T> List<T> list(Sql sql, Mapper<T> mapper) throws SQLException {
+    List<T> values = new ArrayList<>();
+    forEach(sql, row -> values.add(mapper.map(row)));
+    return values;
+  }
+
+  /** The first row of a query that always has one. */
+  public <T> T one(Sql sql, Mapper<T> mapper) throws SQLException {
+    return list(sql, mapper).get(0);
+  }
+
+  public boolean hasRows(Sql query) throws SQLException {
+    return one(
+        Sql.format("SELECT CASE WHEN EXISTS (%s) THEN 1 ELSE 0 END", query),
+        row -> row.getInt(1) == 1);
+  }
+
+  public PreparedStatement prepare(Sql sql) throws SQLException {
+    PreparedStatement statement = watch(connection.prepareStatement(sql.text()));
+    int index = 0;
+    for (Object parameter : sql.parameters()) {
+      if (parameter instanceof Untyped untyped) {
+        statement.setObject(++index, untyped.text, Types.OTHER);
+      } else {
+        statement.setObject(++index, parameter);
+      }
+    }
+    return statement;
+  }
+
+  public <T> T inTransaction(Work<T> work) throws SQLException {
+    connection.setAutoCommit(false);
+    try {
+      T result = work.run();
+      connection.commit();
+      connection.setAutoCommit(true);
+      return result;
+    } catch (SQLException | RuntimeException e) {
+      try {
+        connection.rollback();
+        connection.setAutoCommit(true);
+      } catch (SQLException lost) {
+        close();
+      }
+      throw e;
+    }
+  }
+
+  /** Ends the running statement and the connection without waiting for either. */
+  public void abort() {
+    Thread canceller = new Thread(this::cancelAndAbort, "asof-abort");
+    canceller.setDaemon(true);
+    canceller.start();
+  }
+
+  private void cancelAndAbort() {
+    try {
+      Statement statement = running;
+      if (statement != null && !statement.isClosed()) {
+        statement.cancel();
+      }
+    } catch (SQLException e) {
+      LOG.debug("Could not cancel the statement: {}", engine.classify(e).message());
+    }
+    try {
+      connection.abort(Runnable::run);
+    } catch (SQLException e) {
+      LOG.debug("Could not abort the connection: {}", engine.classify(e).message());
+    }
+  }
+
+  @Override
+  public void close() {
+    try {
+      connection.close();
+    } catch (SQLException e) {
+      LOG.debug("Could not close the connection: {}", engine.classify(e).message());
+    }
+  }
+
+  private <S extends Statement> S watch(S statement) throws SQLException {
+    statement.setQueryTimeout(timeoutSeconds);
+    running = statement;
+    return statement;
+  }
+}

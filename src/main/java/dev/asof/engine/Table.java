@@ -1,0 +1,35 @@
+package dev.asof.engine;
+
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * A table as the catalog describes it.
+ *
+ * @param id changes when the table is dropped and created again
+ * @param rowFiltered whether row-level security may hide rows from the login
+ */
+public record Table(TableName name, String id, List<Column> columns, boolean rowFiltered) {
+  public List<Column> primaryKey() {
+    return columns.stream().filter(column -> column.is(Column.Trait.PRIMARY_KEY)).toList();
+  }
+
+  /** The column of exactly this name, or else one that differs only in case. */
+  public Optional<Column> column(String name) {
+    return columns.stream()
+        .filter(column -> column.name().equals(name))
+        .findFirst()
+        .or(() -> columns.stream().filter(c -> c.name().equalsIgnoreCase(name)).findFirst());
+  }
+
+  /** Equal for two descriptions of a table between which nothing that AsOf uses has changed. */
+  public String signature() {
+    StringBuilder text = new StringBuilder(id).append(rowFiltered);
+    for (Column column : columns) {
+      ColumnType type = column.supportedType();
+      text.append('\0').append(column.name()).append('\0').append(column.traits());
+      text.append(type == null ? column.typeName() : type.definition());
+    }
+    return text.toString();
+  }
+}

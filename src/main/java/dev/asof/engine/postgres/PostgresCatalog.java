@@ -1,0 +1,150 @@
+package dev.asof.engine.postgres;
+
+import dev.asof.engine.Catalog;
+import dev.asof.engine.CatalogRows;
+import dev.asof.engine.Session;
+import dev.asof.engine.Sql;
+import dev.asof.engine.Table;
+import dev.asof.engine.TableName;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+final class PostgresCatalog implements Catalog {
+  private static final String TABLES =
+      """
+      SELECT n.nspname AS schema_name, c.relname AS table_name, c.oid AS table_id,
+             a.attname AS time_column
+      FROM pg_class c
+      JOIN pg_namespace n ON n.oid = c.relnamespace
+      LEFT JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
+        AND a.atttypid IN ('timestamp'::regtype, 'timestamptz'::regtype)
+      WHERE c.relkind IN ('r', 'p') AND NOT c.relispartition AND c.relpersistence <> 't'
+        AND n.nspname NOT IN ('pg_catalog', 'information_schema') %s
+      ORDER BY n.nspname, c.relname, a.attnum""";
+
+  private static final String COLUMNS =
+      """
+      SELECT n.nspname AS schema_name, c.relname AS table_name, c.oid AS table_id,
+             row_security_active(c.oid) AS is_filtered, a.attname AS column_name,
+             CASE WHEN t.typtype = 'd' THEN format_type(t.typbasetype, t.typtypmod)
+                  ELSE format_type(a.atttypid, a.atttypmod) END AS type_name,
+             CASE WHEN a.attcollation IN (0, 100) THEN ''
+                  ELSE ' COLLATE ' || a.attcollation::regcollation END AS collation_clause,
+             NOT (a.attnotnull OR t.typnotnull) AS is_nullable,
+             a.atthasdef OR a.attidentity <> '' OR t.typdefault IS NOT NULL AS is_defaulted,
+             a.attgenerated <> '' OR a.attidentity = 'a' AS is_generated,
+             EXISTS (SELECT FROM pg_constraint k WHERE k.conrelid = c.oid AND k.contype = 'p'
+                       AND a.attnum = ANY (k.conkey)) AS is_primary_key,
+             NOT (has_schema_privilege(n.oid, 'USAGE')
+                  AND has_column_privilege(c.oid, a.attnum, 'SELECT')) AS is_unreadable,
+             false AS is_masked
+      FROM pg_class c
+      JOIN pg_namespace n ON n.oid = c.relnamespace
+      JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
+      JOIN pg_type t ON t.oid = a.atttypid
+      WHERE c.oid = %s
+      ORDER BY a.attnum""";
+
+  /** Unlike a regclass cast, this needs no privilege. The second branch runs only on a miss. */
+  private static final String OID =
+      """
+      (SELECT COALESCE(
+        (SELECT r.oid FROM pg_class r JOIN pg_namespace s ON s.oid = r.relnamespace
+         WHERE r.relkind IN ('r', 'p') AND s.nspname = %s AND r.relname = %s),
+        (SELECT min(r.oid) FROM pg_class r JOIN pg_namespace s ON s.oid = r.relnamespace
+         WHERE r.relkind IN ('r', 'p') AND lower(s.nspname) = lower(%s)
+           AND lower(r.relname) = lower(%s))))""";
+
+  private final Session session;
+
+  PostgresCatalog(Session session) {
+    this.session = session;
+  }
+
+  @Override
+  public String defaultSchema() throws SQLException {
+    return session.one(Sql.of("SELECT COALESCE(current_schema(), 'public')"), r -> r.getString(1));
+  }
+
+  @Override
+  public List<Entry> tables(@Nullable TableName only) throws SQLException {
+    Sql filter =
+        only == null
+            ? Sql.of("")
+            : Sql.format(
+                "AND n.nspname = %s AND c.relname = %s",
+                Sql.parameter(only.schema()), Sql.parameter(only.name()));
+    return CatalogRows.entries(session, Sql.format(TABLES, filter), row -> null);
+  }
+
+  @Override
+  public Optional<Table> describe(TableName name) throws SQLException {
+    return CatalogRows.table(
+        session,
+        Sql.format(COLUMNS, oid(name)),
+        row ->
+            PostgresTypes.named(row.getString("type_name"))
+                .collated(row.getString("collation_clause")));
+  }
+
+  @Override
+  public Optional<String> blindSpot() {
+    return Optional.empty();
+  }
+
+  @Override
+  public List<List<String>> indexes(TableName name) throws SQLException {
+    return CatalogRows.indexes(
+        session,
+        Sql.format(
+            """
+            SELECT i.indexrelid::bigint, COALESCE(a.attname, '')
+            FROM pg_index i
+            CROSS JOIN unnest(i.indkey::int2[]) WITH ORDINALITY k(attnum, place)
+            LEFT JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = k.attnum
+            WHERE i.indrelid = %s AND i.indpred IS NULL AND k.place <= i.indnkeyatts
+            ORDER BY i.indexrelid, k.place""",
+            oid(name)));
+  }
+
+  @Override
+  public List<String> missingWritePrivileges(TableName name) throws SQLException {
+    return session.list(
+        Sql.format(
+            """
+            SELECT p FROM unnest(ARRAY['SELECT', 'INSERT', 'UPDATE']) p
+            WHERE NOT has_any_column_privilege(%s, p)""",
+            oid(name)),
+        row -> row.getString(1));
+  }
+
+  @Override
+  public boolean canCreateTablesIn(String schema) throws SQLException {
+    return session.hasRows(
+        Sql.format(
+            "SELECT FROM pg_namespace WHERE nspname = %s AND has_schema_privilege(oid, 'CREATE')",
+            Sql.parameter(schema)));
+  }
+
+  @Override
+  public Optional<String> schema(String name) throws SQLException {
+    Sql wanted = Sql.parameter(name);
+    return session
+        .list(
+            Sql.format(
+                "SELECT nspname FROM pg_namespace WHERE lower(nspname) = lower(%s)"
+                    + " ORDER BY nspname = %s DESC",
+                wanted, wanted),
+            row -> row.getString(1))
+        .stream()
+        .findFirst();
+  }
+
+  private static Sql oid(TableName name) {
+    Sql schema = Sql.parameter(name.schema());
+    Sql table = Sql.parameter(name.name());
+    return Sql.format(OID, schema, table, schema, table);
+  }
+}

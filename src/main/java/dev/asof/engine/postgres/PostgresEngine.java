@@ -1,0 +1,145 @@
+package dev.asof.engine.postgres;
+
+import dev.asof.engine.Activity;
+import dev.asof.engine.Catalog;
+import dev.asof.engine.Database;
+import dev.asof.engine.Dialect;
+import dev.asof.engine.Engine;
+import dev.asof.engine.Failure;
+import dev.asof.engine.Loader;
+import dev.asof.engine.Rows;
+import dev.asof.engine.Session;
+import dev.asof.engine.Sql;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Objects;
+import java.util.Properties;
+import java.util.concurrent.atomic.AtomicLong;
+import org.postgresql.Driver;
+import org.postgresql.PGStatement;
+
+/** PostgreSQL 13 and later. */
+public final class PostgresEngine implements Engine {
+  private static final Dialect DIALECT = new PostgresDialect();
+  private static final AtomicLong CURSORS = new AtomicLong();
+
+  /** Text forms must not depend on who connects, and plans must see the size of each batch. */
+  private static final String SESSION_SETTINGS =
+      """
+      SELECT set_config('application_name', ?, false), set_config('TimeZone', 'UTC', false),
+             set_config('IntervalStyle', 'iso_8601', false),
+             set_config('default_transaction_isolation', 'read committed', false),
+             set_config('lock_timeout', '10s', false), set_config('jit', 'off', false),
+             set_config('plan_cache_mode', 'force_custom_plan', false),
+             set_config('cursor_tuple_fraction', '1', false),
+             set_config('work_mem', '64MB', false)""";
+
+  @Override
+  public String urlPrefix() {
+    return "jdbc:postgresql:";
+  }
+
+  @Override
+  public Dialect dialect() {
+    return DIALECT;
+  }
+
+  @Override
+  public Connection connect(Database database, String application) throws SQLException {
+    String url = database.driverUrl();
+    // The driver logs and quotes a URL that it cannot parse, password and all.
+    if (Driver.parseURL(url.split("[?;]", 2)[0], null) == null
+        || Driver.parseURL(url, null) == null) {
+      throw new SQLException("The URL is not of the form jdbc:postgresql://host:port/database");
+    }
+    Properties properties = database.credentials();
+    properties.setProperty("tcpKeepAlive", "true");
+    properties.setProperty("loginTimeout", "20");
+    properties.setProperty("socketTimeout", Long.toString(database.networkTimeout().toSeconds()));
+    Connection connection = Objects.requireNonNull(new Driver().connect(url, properties));
+    try (PreparedStatement settings = connection.prepareStatement(SESSION_SETTINGS)) {
+      settings.setString(1, application);
+      settings.execute();
+      return connection;
+    } catch (SQLException e) {
+      connection.close();
+      throw e;
+    }
+  }
+
+  @Override
+  public Catalog catalog(Session session) {
+    return new PostgresCatalog(session);
+  }
+
+  @Override
+  public Loader loader(Session session) {
+    return new PostgresLoader(session);
+  }
+
+  @Override
+  public Failure classify(SQLException error) {
+    return PostgresErrors.classify(error);
+  }
+
+  @Override
+  public Activity activity(Session session, String ownApplication) throws SQLException {
+    return PostgresActivity.sample(session, ownApplication);
+  }
+
+  @Override
+  public long beginIdleTransaction(Session session) throws SQLException {
+    session.connection().setAutoCommit(false);
+    return session.one(Sql.of("SELECT pg_backend_pid()"), row -> row.getLong(1));
+  }
+
+  @Override
+  public String sightGrant(Session session) throws SQLException {
+    return PostgresActivity.grant(session);
+  }
+
+  @Override
+  public boolean readsOneSnapshot() {
+    return true;
+  }
+
+  @Override
+  public void avoidBlocking(Session session, boolean memoryOptimized) {
+    // Readers never wait for writers.
+  }
+
+  @Override
+  public String createTemporary(Session session, String name, List<String> definitions)
+      throws SQLException {
+    String table = "pg_temp." + name;
+    session.execute(
+        "DROP TABLE IF EXISTS %s; CREATE TABLE %s (%s)"
+            .formatted(table, table, String.join(", ", definitions)));
+    return table;
+  }
+
+  /** A held cursor is filled at once, and then keeps neither locks nor a snapshot. */
+  @Override
+  public void stream(Session session, Sql query, int rowsAtOnce, Rows rows) throws SQLException {
+    // The driver remembers a statement's result columns by its text.
+    String cursor = "asof_" + CURSORS.incrementAndGet();
+    session.execute(Sql.format("DECLARE %s NO SCROLL CURSOR WITH HOLD FOR %s", cursor, query));
+    try (PreparedStatement fetch = session.prepare(Sql.of("FETCH " + rowsAtOnce + " " + cursor))) {
+      fetch.setPoolable(false);
+      fetch.unwrap(PGStatement.class).setPrepareThreshold(-1);
+      int count;
+      do {
+        count = 0;
+        try (ResultSet result = fetch.executeQuery()) {
+          for (; result.next(); count++) {
+            rows.accept(result);
+          }
+        }
+      } while (count == rowsAtOnce);
+    }
+    session.execute("CLOSE " + cursor);
+  }
+}

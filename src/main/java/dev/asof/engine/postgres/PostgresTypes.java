@@ -1,0 +1,133 @@
+package dev.asof.engine.postgres;
+
+import dev.asof.engine.ColumnType;
+import dev.asof.event.DataType;
+import dev.asof.event.Kind;
+import dev.asof.event.ValueException;
+import dev.asof.event.ValueText;
+import java.math.BigDecimal;
+import java.time.LocalDateTime;
+import java.time.OffsetDateTime;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** PostgreSQL's types. One that has no kind of its own travels in its text form, which is exact. */
+final class PostgresTypes {
+  private static final Pattern MODIFIERS = Pattern.compile("\\((\\d+)(?:,(-?\\d+))?\\)");
+  private static final int LONGEST_VARCHAR = 10_485_760;
+  private static final int MOST_DIGITS = 1_000;
+
+  private PostgresTypes() {}
+
+  /** A type as {@code format_type} spells it. */
+  static ColumnType named(String declaration) {
+    Matcher modifiers = MODIFIERS.matcher(declaration);
+    boolean modified = modifiers.find();
+    int size = modified ? Integer.parseInt(modifiers.group(1)) : 0;
+    int scale = modified && modifiers.group(2) != null ? Integer.parseInt(modifiers.group(2)) : 0;
+    int digits = modified ? size : 6;
+    String name = modifiers.replaceFirst("");
+    DataType data =
+        switch (name) {
+          case "boolean" -> DataType.of(Kind.BOOLEAN);
+          case "smallint" -> DataType.of(Kind.INT16);
+          case "integer" -> DataType.of(Kind.INT32);
+          case "bigint", "oid" -> DataType.of(Kind.INT64);
+          case "real" -> DataType.of(Kind.FLOAT32);
+          case "double precision" -> DataType.of(Kind.FLOAT64);
+          case "numeric" ->
+              scale < 0 || scale > size
+                  ? DataType.of(Kind.DECIMAL)
+                  : new DataType(Kind.DECIMAL, size, scale);
+          case "money" -> new DataType(Kind.DECIMAL, 19, 2);
+          case "character varying", "character" -> DataType.sized(Kind.TEXT, size);
+          case "json", "jsonb" -> DataType.of(Kind.JSON);
+          case "xml" -> DataType.of(Kind.XML);
+          case "uuid" -> DataType.of(Kind.UUID);
+          case "bytea" -> DataType.of(Kind.BYTES);
+          case "date" -> DataType.of(Kind.DATE);
+          case "time without time zone" -> DataType.time(Kind.TIME, digits);
+          case "timestamp without time zone" -> DataType.time(Kind.TIMESTAMP, digits);
+          case "timestamp with time zone" -> DataType.time(Kind.INSTANT, digits);
+          default -> DataType.of(Kind.TEXT);
+        };
+    ColumnType type = ColumnType.of(data, declaration);
+    return switch (name) {
+      case "money" -> type.readingAs("numeric");
+      case "oid" -> type.readingAs("bigint");
+      case "character" -> type.fitting(value -> padded(storable(value), size));
+      case "character varying", "text" -> type.fitting(PostgresTypes::storable);
+      case "numeric" -> scale < 0 || scale > size ? type.fitting(v -> unrounded(v, scale)) : type;
+      default ->
+          data.kind().isString() ? type.readingAs("text").fitting(PostgresTypes::storable) : type;
+    };
+  }
+
+  static ColumnType holding(DataType data) {
+    // No PostgreSQL time type keeps a seventh digit or an offset; ISO 8601 text keeps both.
+    boolean tooFine = data.scale() > 6;
+    return named(
+        switch (data.kind()) {
+          case BOOLEAN -> "boolean";
+          case INT16 -> "smallint";
+          case INT32 -> "integer";
+          case INT64 -> "bigint";
+          case FLOAT32 -> "real";
+          case FLOAT64 -> "double precision";
+          case DECIMAL ->
+              data.isUnbounded() || data.size() > MOST_DIGITS
+                  ? "numeric"
+                  : "numeric(%d,%d)".formatted(data.size(), data.scale());
+          case TEXT, UTF16 ->
+              data.isUnbounded() || data.size() > LONGEST_VARCHAR
+                  ? "text"
+                  : "character varying(%d)".formatted(data.size());
+          case JSON -> "json";
+          case XML, HIERARCHY, ZONED -> "text";
+          case UUID -> "uuid";
+          case BYTES, GEOGRAPHY, GEOMETRY -> "bytea";
+          case DATE -> "date";
+          case TIME -> tooFine ? "text" : "time(%d) without time zone".formatted(data.scale());
+          case TIMESTAMP ->
+              tooFine ? "text" : "timestamp(%d) without time zone".formatted(data.scale());
+          case INSTANT -> tooFine ? "text" : "timestamp(%d) with time zone".formatted(data.scale());
+        });
+  }
+
+  /** A value as the type's input function reads it. */
+  static String text(Object value) {
+    return value instanceof byte[] ? "\\x" + ValueText.format(value) : ValueText.format(value);
+  }
+
+  /** Whether {@link #text} can hold a character that COPY treats specially. */
+  static boolean needsEscaping(Object value) {
+    return !(value instanceof Number
+        || value instanceof LocalDateTime
+        || value instanceof OffsetDateTime);
+  }
+
+  private static String storable(Object value) {
+    String text = (String) value;
+    for (int i = 0; i < text.length(); i++) {
+      char c = text.charAt(i);
+      if (c == 0) {
+        throw new ValueException("holds a NUL character, which PostgreSQL cannot store");
+      }
+      if (Character.isSurrogate(c) && !Character.isSupplementaryCodePoint(text.codePointAt(i++))) {
+        throw new ValueException("holds half a surrogate pair, which PostgreSQL cannot store");
+      }
+    }
+    return text;
+  }
+
+  private static String padded(String text, int length) {
+    return text + " ".repeat(Math.max(0, length - text.codePointCount(0, text.length())));
+  }
+
+  private static Object unrounded(Object value, int scale) {
+    if (((BigDecimal) value).stripTrailingZeros().scale() > scale) {
+      throw new ValueException("would be rounded");
+    }
+    return value;
+  }
+}

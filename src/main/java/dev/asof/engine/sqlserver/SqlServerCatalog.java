@@ -1,0 +1,208 @@
+package dev.asof.engine.sqlserver;
+
+import dev.asof.engine.Catalog;
+import dev.asof.engine.CatalogRows;
+import dev.asof.engine.ColumnType;
+import dev.asof.engine.Session;
+import dev.asof.engine.Sql;
+import dev.asof.engine.Table;
+import dev.asof.engine.TableName;
+import dev.asof.engine.Versioning;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Period;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+final class SqlServerCatalog implements Catalog {
+  private static final String TABLES =
+      """
+      SELECT s.name AS schema_name, t.name AS table_name, t.object_id AS table_id,
+             t.temporal_type, t.is_memory_optimized, hs.name AS history_schema,
+             h.name AS history_name, f.name AS from_column, e.name AS to_column, %s,
+             c.name AS time_column
+      FROM sys.tables t
+      JOIN sys.schemas s ON s.schema_id = t.schema_id
+      LEFT JOIN sys.tables h ON h.object_id = t.history_table_id
+      LEFT JOIN sys.schemas hs ON hs.schema_id = h.schema_id
+      LEFT JOIN sys.periods p ON p.object_id = t.object_id
+      LEFT JOIN sys.columns f ON f.object_id = t.object_id AND f.column_id = p.start_column_id
+      LEFT JOIN sys.columns e ON e.object_id = t.object_id AND e.column_id = p.end_column_id
+      LEFT JOIN sys.columns c ON c.object_id = t.object_id
+        AND TYPE_NAME(c.system_type_id) IN ('datetime2', 'datetimeoffset', 'datetime')
+      WHERE t.is_ms_shipped = 0 %s
+      ORDER BY s.name, t.name, c.column_id""";
+
+  private static final String RETENTION =
+      "t.history_retention_period AS retention_count,"
+          + " t.history_retention_period_unit AS retention_unit";
+  private static final String NO_RETENTION = "-1 AS retention_count, -1 AS retention_unit";
+
+  /** An alias type goes by its base type. The CLR and newer types share a base, so by their own. */
+  private static final String COLUMNS =
+      """
+      SELECT s.name AS schema_name, t.name AS table_name, t.object_id AS table_id,
+             CASE WHEN EXISTS (
+               SELECT 1 FROM sys.security_predicates sp
+               JOIN sys.security_policies po ON po.object_id = sp.object_id
+               WHERE sp.target_object_id = t.object_id AND sp.predicate_type = 0
+                 AND po.is_enabled = 1) THEN 1 ELSE 0 END AS is_filtered,
+             c.name AS column_name,
+             CASE WHEN c.encryption_type IS NOT NULL THEN 'encrypted'
+                  WHEN y.is_user_defined = 1 AND y.is_assembly_type = 0
+                    THEN TYPE_NAME(c.system_type_id)
+                  ELSE TYPE_NAME(c.user_type_id) END AS type_name,
+             c.max_length, c.precision, c.scale, c.collation_name,
+             CAST(COLLATIONPROPERTY(c.collation_name, 'CodePage') AS int) AS code_page,
+             c.is_nullable,
+             CASE WHEN c.default_object_id <> 0 THEN 1 ELSE 0 END AS is_defaulted,
+             CASE WHEN c.is_identity = 1 OR c.is_computed = 1 OR c.generated_always_type <> 0
+                    OR TYPE_NAME(c.system_type_id) = 'timestamp' THEN 1 ELSE 0 END AS is_generated,
+             CASE WHEN EXISTS (
+               SELECT 1 FROM sys.indexes i
+               JOIN sys.index_columns k ON k.object_id = i.object_id AND k.index_id = i.index_id
+               WHERE i.object_id = t.object_id AND i.is_primary_key = 1
+                 AND k.column_id = c.column_id AND k.is_included_column = 0)
+               THEN 1 ELSE 0 END AS is_primary_key,
+             CASE WHEN HAS_PERMS_BY_NAME(%s, 'OBJECT', 'SELECT', QUOTENAME(c.name), 'COLUMN') = 1
+               THEN 0 ELSE 1 END AS is_unreadable,
+             CASE WHEN c.is_masked = 0 THEN 0
+                  WHEN HAS_PERMS_BY_NAME(QUOTENAME(DB_NAME()), 'DATABASE', 'UNMASK') = 1 THEN 0
+                  WHEN HAS_PERMS_BY_NAME(%s, 'OBJECT', 'UNMASK', QUOTENAME(c.name), 'COLUMN') = 1
+                    THEN 0
+                  ELSE 1 END AS is_masked
+      FROM sys.tables t
+      JOIN sys.schemas s ON s.schema_id = t.schema_id
+      JOIN sys.columns c ON c.object_id = t.object_id
+      LEFT JOIN sys.types y ON y.user_type_id = c.user_type_id
+      WHERE t.object_id = OBJECT_ID(%s)
+      ORDER BY c.column_id""";
+
+  private static final int SYSTEM_VERSIONED = 2;
+
+  private final Session session;
+  private @Nullable String retention;
+
+  SqlServerCatalog(Session session) {
+    this.session = session;
+  }
+
+  @Override
+  public String defaultSchema() throws SQLException {
+    return session.one(Sql.of("SELECT COALESCE(SCHEMA_NAME(), 'dbo')"), row -> row.getString(1));
+  }
+
+  @Override
+  public List<Entry> tables(@Nullable TableName only) throws SQLException {
+    if (retention == null) {
+      // SQL Server 2016 has no retention.
+      Sql test = Sql.of("SELECT COL_LENGTH('sys.tables', 'history_retention_period')");
+      retention = session.one(test, row -> row.getInt(1) > 0) ? RETENTION : NO_RETENTION;
+    }
+    Sql filter =
+        only == null ? Sql.of("") : Sql.format("AND t.object_id = OBJECT_ID(%s)", name(only));
+    return CatalogRows.entries(
+        session, Sql.format(TABLES, retention, filter), SqlServerCatalog::versioning);
+  }
+
+  @Override
+  public Optional<Table> describe(TableName table) throws SQLException {
+    Sql name = name(table);
+    return CatalogRows.table(
+        session, Sql.format(COLUMNS, name, name, name), SqlServerCatalog::type);
+  }
+
+  @Override
+  public Optional<String> blindSpot() throws SQLException {
+    return permitted(Sql.of("QUOTENAME(DB_NAME()), 'DATABASE', 'VIEW DEFINITION'"))
+        ? Optional.empty()
+        : Optional.of(
+            "The login cannot see row-level security policies, which could hide rows from it."
+                + " Run: GRANT VIEW DEFINITION TO "
+                + session.quotedUser());
+  }
+
+  @Override
+  public List<List<String>> indexes(TableName table) throws SQLException {
+    return CatalogRows.indexes(
+        session,
+        Sql.format(
+            """
+            SELECT i.index_id, c.name
+            FROM sys.indexes i
+            JOIN sys.index_columns k ON k.object_id = i.object_id AND k.index_id = i.index_id
+            JOIN sys.columns c ON c.object_id = i.object_id AND c.column_id = k.column_id
+            WHERE i.object_id = OBJECT_ID(%s) AND i.has_filter = 0 AND k.key_ordinal > 0
+            ORDER BY i.index_id, k.key_ordinal""",
+            name(table)));
+  }
+
+  @Override
+  public List<String> missingWritePrivileges(TableName table) throws SQLException {
+    return session.list(
+        Sql.format(
+            """
+            SELECT p.name FROM (VALUES ('SELECT'), ('INSERT'), ('UPDATE')) p(name)
+            WHERE HAS_PERMS_BY_NAME(%s, 'OBJECT', p.name) = 0""",
+            name(table)),
+        row -> row.getString(1));
+  }
+
+  @Override
+  public boolean canCreateTablesIn(String schema) throws SQLException {
+    return permitted(Sql.of("QUOTENAME(DB_NAME()), 'DATABASE', 'CREATE TABLE'"))
+        && permitted(Sql.format("QUOTENAME(%s), 'SCHEMA', 'ALTER'", Sql.parameter(schema)));
+  }
+
+  @Override
+  public Optional<String> schema(String name) throws SQLException {
+    Sql query = Sql.format("SELECT name FROM sys.schemas WHERE name = %s", Sql.parameter(name));
+    return session.list(query, row -> row.getString(1)).stream().findFirst();
+  }
+
+  private boolean permitted(Sql arguments) throws SQLException {
+    return session.one(
+        Sql.format("SELECT HAS_PERMS_BY_NAME(%s)", arguments), row -> row.getInt(1) == 1);
+  }
+
+  private Sql name(TableName table) {
+    return Sql.parameter(session.dialect().quote(table));
+  }
+
+  private static @Nullable ColumnType type(ResultSet row) throws SQLException {
+    ColumnType type =
+        SqlServerTypes.named(
+            row.getString("type_name"),
+            row.getInt("max_length"),
+            row.getInt("precision"),
+            row.getInt("scale"),
+            row.getInt("code_page"));
+    String collation = row.getString("collation_name");
+    return type != null && type.kind().isText() && collation != null
+        ? type.collated(" COLLATE " + collation)
+        : type;
+  }
+
+  private static @Nullable Versioning versioning(ResultSet row) throws SQLException {
+    if (row.getInt("temporal_type") != SYSTEM_VERSIONED) {
+      return null;
+    }
+    String history = row.getString("history_name");
+    int count = row.getInt("retention_count");
+    Period retention =
+        switch (row.getInt("retention_unit")) {
+          case 3 -> Period.ofDays(count);
+          case 4 -> Period.ofWeeks(count);
+          case 5 -> Period.ofMonths(count);
+          case 6 -> Period.ofYears(count);
+          default -> null;
+        };
+    return new Versioning(
+        history == null ? null : new TableName(row.getString("history_schema"), history),
+        row.getString("from_column"),
+        row.getString("to_column"),
+        retention,
+        row.getBoolean("is_memory_optimized"));
+  }
+}

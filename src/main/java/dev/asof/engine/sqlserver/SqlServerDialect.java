@@ -1,0 +1,115 @@
+package dev.asof.engine.sqlserver;
+
+import dev.asof.engine.Column;
+import dev.asof.engine.ColumnType;
+import dev.asof.engine.Dialect;
+import dev.asof.engine.Sql;
+import dev.asof.engine.TableName;
+import dev.asof.engine.Versioning;
+import dev.asof.event.DataType;
+import dev.asof.event.Kind;
+
+final class SqlServerDialect implements Dialect {
+  /** An index key holds 1,700 bytes, and no max type. */
+  private static final int LONGEST_KEY = 800;
+
+  @Override
+  public String quote(String identifier) {
+    return '[' + identifier.replace("]", "]]") + ']';
+  }
+
+  @Override
+  public boolean fitsIdentifier(String identifier) {
+    return identifier.length() <= 128;
+  }
+
+  @Override
+  public ColumnType typeFor(DataType data) {
+    return SqlServerTypes.holding(data);
+  }
+
+  @Override
+  public ColumnType keyTypeFor(DataType data) {
+    ColumnType type = typeFor(data);
+    Kind kind = type.kind();
+    if (type.data().isUnbounded() && (kind == Kind.UTF16 || kind == Kind.BYTES)) {
+      type = typeFor(DataType.sized(kind, LONGEST_KEY));
+    }
+    // Under the usual default collation, the source's keys 'k' and 'K' would share one history.
+    return kind == Kind.UTF16 ? type.collated(" COLLATE Latin1_General_BIN2") : type;
+  }
+
+  @Override
+  public ColumnType timestamp() {
+    return typeFor(DataType.time(Kind.TIMESTAMP, 7));
+  }
+
+  @Override
+  public String surrogateKey() {
+    return "bigint IDENTITY(1, 1) NOT NULL PRIMARY KEY";
+  }
+
+  @Override
+  public String updatedTableOptions() {
+    return "";
+  }
+
+  @Override
+  public Sql parameter(ColumnType type, Object value) {
+    Sql parameter = Sql.parameter(Transport.value(type.kind(), value));
+    return new Sql(SqlServerTypes.converted(type, parameter.text()), parameter.parameters());
+  }
+
+  @Override
+  public String sortKey(ColumnType type, String operand) {
+    if (!type.kind().isText()) {
+      return operand;
+    }
+    int length = Math.min(type.data().size(), SqlServerTypes.LONGEST_NVARCHAR);
+    String text = SqlServerTypes.nvarchar(length).declaration();
+    return "CAST(CAST(%s AS %s) AS varbinary(%s))"
+        .formatted(operand, text, length == 0 ? "max" : length * 2);
+  }
+
+  @Override
+  public String sizeOf(ColumnType type, String operand) {
+    // The driver reads a result from the socket one row at a time.
+    return "";
+  }
+
+  @Override
+  public String currentRows(TableName table, Versioning versioning, String alias) {
+    return quote(table) + " " + alias + (versioning.memoryOptimized() ? " WITH (SNAPSHOT)" : "");
+  }
+
+  @Override
+  public String endedRows(TableName table, TableName history, Versioning versioning, String alias) {
+    // A memory-optimized table's newest history is in a hidden staging table.
+    return versioning.memoryOptimized()
+        ? quote(table) + " FOR SYSTEM_TIME ALL " + alias + " WITH (SNAPSHOT)"
+        : quote(history) + " " + alias;
+  }
+
+  @Override
+  public Sql updateFrom(TableName table, Sql assignments, Sql from, String condition) {
+    return Sql.format(
+        "UPDATE d SET %s FROM %s d JOIN %s ON %s", assignments, quote(table), from, condition);
+  }
+
+  @Override
+  public String addColumn(TableName table, Column column) {
+    return "ALTER TABLE %s ADD %s %s NULL"
+        .formatted(quote(table), quote(column.name()), column.type().definition());
+  }
+
+  @Override
+  public String alterColumn(TableName table, Column column, ColumnType type) {
+    return "ALTER TABLE %s ALTER COLUMN %s %s%s %s"
+        .formatted(
+            quote(table),
+            quote(column.name()),
+            type.declaration(),
+            column.type().collation(),
+            column.is(Column.Trait.NULLABLE) ? "NULL" : "NOT NULL");
+  }
+}

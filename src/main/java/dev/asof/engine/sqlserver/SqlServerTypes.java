@@ -1,0 +1,195 @@
+package dev.asof.engine.sqlserver;
+
+import dev.asof.engine.ColumnType;
+import dev.asof.engine.TimeGrid;
+import dev.asof.event.DataType;
+import dev.asof.event.Kind;
+import dev.asof.event.Times;
+import dev.asof.event.ValueException;
+import java.math.BigDecimal;
+import java.nio.CharBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.time.LocalDateTime;
+import java.time.OffsetDateTime;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** SQL Server's types, by the catalog's name for them. */
+final class SqlServerTypes {
+  static final int LONGEST_NVARCHAR = 4_000;
+  static final int LONGEST_VARBINARY = 8_000;
+
+  private static final String MAX_TEXT = "nvarchar(max)";
+  private static final String MAX_BYTES = "varbinary(max)";
+  private static final int MOST_DIGITS = 38;
+  private static final int UTF_8_CODE_PAGE = 65_001;
+
+  private SqlServerTypes() {}
+
+  /**
+   * A type as sys.columns gives it; null for one that cannot be carried exactly.
+   *
+   * @param bytes the column's max_length, where -1 is max
+   */
+  static @Nullable ColumnType named(
+      String name, int bytes, int precision, int scale, int codePage) {
+    int length = Math.max(0, bytes);
+    return switch (name) {
+      case "bit" -> plain(Kind.BOOLEAN, name);
+      case "tinyint" -> plain(Kind.INT16, name).fitting(value -> within(value, "0", "255"));
+      case "smallint" -> plain(Kind.INT16, name);
+      case "int" -> plain(Kind.INT32, name);
+      case "bigint" -> plain(Kind.INT64, name);
+      case "real" -> plain(Kind.FLOAT32, name).fitting(SqlServerTypes::finite);
+      case "float" -> plain(Kind.FLOAT64, name).fitting(SqlServerTypes::finite);
+      case "decimal", "numeric" -> decimal(precision, scale);
+      case "money" -> money(name, 19, "-922337203685477.5808", "922337203685477.5807");
+      case "smallmoney" -> money(name, 10, "-214748.3648", "214748.3647");
+      case "nvarchar" -> nvarchar(length / 2);
+      case "nchar" ->
+          sized(Kind.UTF16, name, length / 2)
+              .fitting(v -> v + " ".repeat(length / 2 - ((String) v).length()));
+      case "varchar", "char" ->
+          sized(Kind.UTF16, name, length)
+              .fitting(v -> encodable((String) v, codePage, length, name.equals("char")));
+      case "text" ->
+          plain(Kind.UTF16, name)
+              .readingAs("varchar(max)")
+              .fitting(v -> encodable((String) v, codePage, 0, false));
+      case "ntext" -> plain(Kind.UTF16, name).readingAs(MAX_TEXT);
+      case "xml" -> plain(Kind.XML, name).readingAs(MAX_TEXT);
+      case "json" -> plain(Kind.JSON, name).readingAs(MAX_TEXT);
+      case "uniqueidentifier" -> plain(Kind.UUID, name);
+      case "hierarchyid" -> plain(Kind.HIERARCHY, name).readingAs("nvarchar(4000)");
+      case "varbinary" -> sized(Kind.BYTES, name, length);
+      case "binary" ->
+          sized(Kind.BYTES, name, length).fitting(v -> Arrays.copyOf((byte[]) v, length));
+      case "timestamp", "rowversion" -> sized(Kind.BYTES, "binary", 8);
+      case "image" -> plain(Kind.BYTES, name).readingAs(MAX_BYTES);
+      case "geography" -> plain(Kind.GEOGRAPHY, name).readingAs(MAX_BYTES);
+      case "geometry" -> plain(Kind.GEOMETRY, name).readingAs(MAX_BYTES);
+      case "date" -> plain(Kind.DATE, name);
+      case "time" -> time(Kind.TIME, name, scale);
+      case "datetime2" -> time(Kind.TIMESTAMP, name, scale);
+      case "datetimeoffset" -> time(Kind.ZONED, name, scale);
+      case "datetime" -> legacyTime(name, 3, TimeGrid.DATETIME);
+      case "smalldatetime" -> legacyTime(name, 0, TimeGrid.SMALLDATETIME);
+      default -> null;
+    };
+  }
+
+  static ColumnType holding(DataType data) {
+    int digits = Math.min(7, data.scale());
+    return switch (data.kind()) {
+      case BOOLEAN -> plain(Kind.BOOLEAN, "bit");
+      case INT16 -> plain(Kind.INT16, "smallint");
+      case INT32 -> plain(Kind.INT32, "int");
+      case INT64 -> plain(Kind.INT64, "bigint");
+      case FLOAT32 -> plain(Kind.FLOAT32, "real");
+      case FLOAT64 -> plain(Kind.FLOAT64, "float");
+      case DECIMAL ->
+          data.isUnbounded() || data.size() > MOST_DIGITS
+              ? nvarchar(0)
+              : decimal(data.size(), data.scale());
+      case UTF16 -> nvarchar(data.size());
+      case TEXT -> nvarchar(data.size() * 2);
+      // The xml type would normalize the text.
+      case JSON, XML -> nvarchar(0);
+      case UUID -> plain(Kind.UUID, "uniqueidentifier");
+      case HIERARCHY -> plain(Kind.HIERARCHY, "hierarchyid").readingAs("nvarchar(4000)");
+      case BYTES -> sized(Kind.BYTES, "varbinary", data.size() > LONGEST_VARBINARY ? 0 : data.size());
+      case GEOGRAPHY, GEOMETRY -> plain(data.kind(), data.kind().toString()).readingAs(MAX_BYTES);
+      case DATE -> plain(Kind.DATE, "date");
+      case TIME -> time(Kind.TIME, "time", digits);
+      case TIMESTAMP -> time(Kind.TIMESTAMP, "datetime2", digits);
+      case INSTANT, ZONED -> time(Kind.ZONED, "datetimeoffset", digits);
+    };
+  }
+
+  /** Converts what {@link Transport} carried into the column's own type. */
+  static String converted(ColumnType type, String operand) {
+    // The older types refuse text with more than three fractional digits.
+    boolean legacy = type.declaration().endsWith("datetime");
+    // Text takes the collation first, since that picks the code page of a varchar.
+    return "CAST(%s AS %s)"
+        .formatted(
+            legacy ? "CAST(" + operand + " AS datetime2(7))" : operand + type.collation(),
+            type.declaration());
+  }
+
+  static ColumnType nvarchar(int length) {
+    return sized(Kind.UTF16, "nvarchar", length > LONGEST_NVARCHAR ? 0 : length);
+  }
+
+  private static ColumnType plain(Kind kind, String declaration) {
+    return ColumnType.of(DataType.of(kind), declaration);
+  }
+
+  private static ColumnType sized(Kind kind, String name, int size) {
+    return ColumnType.of(DataType.sized(kind, size), name + "(" + (size == 0 ? "max" : size) + ")");
+  }
+
+  private static ColumnType decimal(int precision, int scale) {
+    return ColumnType.of(
+        new DataType(Kind.DECIMAL, precision, scale), "decimal(" + precision + "," + scale + ")");
+  }
+
+  private static ColumnType money(String name, int precision, String least, String most) {
+    return ColumnType.of(new DataType(Kind.DECIMAL, precision, 4), name)
+        .fitting(value -> within(value, least, most));
+  }
+
+  private static ColumnType time(Kind kind, String name, int digits) {
+    return ColumnType.of(DataType.time(kind, digits), name + "(" + digits + ")")
+        .fitting(SqlServerTypes::finite);
+  }
+
+  private static ColumnType legacyTime(String name, int digits, TimeGrid grid) {
+    return ColumnType.of(DataType.time(Kind.TIMESTAMP, digits), name)
+        .on(grid)
+        .fitting(SqlServerTypes::finite);
+  }
+
+  private static Object finite(Object value) {
+    if ((value instanceof Number number && !Double.isFinite(number.doubleValue()))
+        || (value instanceof LocalDateTime local && Times.isInfinite(local))
+        || (value instanceof OffsetDateTime zoned && Times.isInfinite(zoned.toLocalDateTime()))) {
+      throw new ValueException("is infinite or NaN, which SQL Server cannot store");
+    }
+    return value;
+  }
+
+  private static Object within(Object value, String least, String most) {
+    BigDecimal number =
+        value instanceof BigDecimal own ? own : BigDecimal.valueOf(((Number) value).longValue());
+    if (number.compareTo(new BigDecimal(least)) < 0 || number.compareTo(new BigDecimal(most)) > 0) {
+      throw new ValueException("is out of range");
+    }
+    return value;
+  }
+
+  /** The server would silently store a question mark for a character outside the code page. */
+  private static String encodable(String text, int codePage, int limit, boolean padded) {
+    int bytes = text.length();
+    if (!text.chars().allMatch(c -> c < 0x80)) {
+      try {
+        bytes = charset(codePage).newEncoder().encode(CharBuffer.wrap(text)).remaining();
+      } catch (CharacterCodingException e) {
+        throw new ValueException("holds a character outside code page " + codePage);
+      }
+    }
+    if (limit > 0 && bytes > limit) {
+      throw new ValueException("is longer than " + limit + " bytes");
+    }
+    return padded ? text + " ".repeat(limit - bytes) : text;
+  }
+
+  private static Charset charset(int codePage) {
+    if (codePage == UTF_8_CODE_PAGE) {
+      return StandardCharsets.UTF_8;
+    }
+    return Charset.forName((codePage >= 874 && codePage <= 950 ? "MS" : "Cp") + codePage);
+  }
+}

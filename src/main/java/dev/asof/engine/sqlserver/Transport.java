@@ -1,0 +1,49 @@
+package dev.asof.engine.sqlserver;
+
+import dev.asof.engine.ColumnType;
+import dev.asof.event.DataType;
+import dev.asof.event.Kind;
+import dev.asof.event.ValueText;
+import java.sql.Types;
+
+/**
+ * The type in which a column's values travel to the server. Dates and times go as ISO 8601 text,
+ * which the server converts the same way under every language setting, and which avoids the
+ * driver's own conversions: those cut time(7) and mangle offsets.
+ */
+record Transport(String declaration, int jdbcType, int precision, int scale) {
+  private static final int LONGEST_TIME = 40;
+
+  static Transport of(ColumnType type) {
+    DataType data = type.data();
+    return switch (data.kind()) {
+      case BOOLEAN -> new Transport("bit", Types.BIT, 0, 0);
+      case INT16 -> new Transport("smallint", Types.SMALLINT, 0, 0);
+      case INT32 -> new Transport("int", Types.INTEGER, 0, 0);
+      case INT64 -> new Transport("bigint", Types.BIGINT, 0, 0);
+      case FLOAT32 -> new Transport("real", Types.REAL, 0, 0);
+      case FLOAT64 -> new Transport("float", Types.DOUBLE, 0, 0);
+      case DECIMAL ->
+          new Transport(
+              SqlServerTypes.holding(data).declaration(), Types.DECIMAL, data.size(), data.scale());
+      case TEXT, UTF16, JSON, XML, HIERARCHY ->
+          sized("nvarchar", Types.NVARCHAR, data.size(), SqlServerTypes.LONGEST_NVARCHAR);
+      case BYTES, GEOGRAPHY, GEOMETRY ->
+          sized("varbinary", Types.VARBINARY, data.size(), SqlServerTypes.LONGEST_VARBINARY);
+      case UUID, DATE, TIME, TIMESTAMP, INSTANT, ZONED ->
+          sized("nvarchar", Types.NVARCHAR, LONGEST_TIME, LONGEST_TIME);
+    };
+  }
+
+  static Object value(Kind kind, Object value) {
+    return kind == Kind.DATE || kind == Kind.TIME || kind.isDateAndTime()
+        ? ValueText.format(value)
+        : value;
+  }
+
+  private static Transport sized(String name, int jdbcType, int size, int longest) {
+    return size == 0 || size > longest
+        ? new Transport(name + "(max)", jdbcType, Integer.MAX_VALUE, 0)
+        : new Transport(name + "(" + size + ")", jdbcType, size, 0);
+  }
+}

@@ -1,0 +1,76 @@
+package dev.asof.event;
+
+import java.time.Instant;
+import org.apache.kafka.connect.data.Field;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaBuilder;
+import org.apache.kafka.connect.data.Struct;
+import org.jspecify.annotations.Nullable;
+
+/** Wraps one topic's row images in Debezium's envelope. */
+public final class Envelope {
+  public static final String BEFORE = "before";
+  public static final String AFTER = "after";
+  public static final String SOURCE = "source";
+  public static final String OPERATION = "op";
+  public static final String MILLIS = "ts_ms";
+  public static final String CONNECTOR = "connector";
+  public static final String CONNECTOR_NAME = "asof";
+  public static final String VALID_FROM = "valid_from";
+  public static final String TYPES = "types";
+
+  private static final Schema SOURCE_SCHEMA =
+      SchemaBuilder.struct()
+          .name("dev.asof.Source")
+          .version(1)
+          .field(CONNECTOR, Schema.STRING_SCHEMA)
+          .field("name", Schema.STRING_SCHEMA)
+          .field("schema", Schema.OPTIONAL_STRING_SCHEMA)
+          .field("table", Schema.STRING_SCHEMA)
+          .field(TYPES, Schema.STRING_SCHEMA)
+          .field(MILLIS, Schema.INT64_SCHEMA)
+          .field(VALID_FROM, Schema.STRING_SCHEMA)
+          .build();
+  private static final Field[] SOURCE_FIELDS = SOURCE_SCHEMA.fields().toArray(Field[]::new);
+
+  private final Schema schema;
+  private final Field[] fields;
+  private final @Nullable String[] origin;
+
+  /** A view has no schema. */
+  public Envelope(
+      String topic, String prefix, @Nullable String tableSchema, String table, RowWriter images) {
+    schema =
+        SchemaBuilder.struct()
+            .name(Names.namespace(topic) + ".Envelope")
+            .field(BEFORE, images.schema())
+            .field(AFTER, images.schema())
+            .field(SOURCE, SOURCE_SCHEMA)
+            .field(OPERATION, Schema.STRING_SCHEMA)
+            .field(MILLIS, Schema.OPTIONAL_INT64_SCHEMA)
+            .build();
+    fields = schema.fields().toArray(Field[]::new);
+    origin = new String[] {CONNECTOR_NAME, prefix, tableSchema, table, images.typeHints()};
+  }
+
+  public Schema schema() {
+    return schema;
+  }
+
+  /** Both timestamps are the change's, not the clock's, so that a replay gives equal events. */
+  public Struct wrap(
+      Operation operation, Instant at, @Nullable Struct before, @Nullable Struct after) {
+    Long millis = at.toEpochMilli();
+    Struct source = new Struct(SOURCE_SCHEMA);
+    for (int i = 0; i < origin.length; i++) {
+      source.put(SOURCE_FIELDS[i], origin[i]);
+    }
+    source.put(SOURCE_FIELDS[5], millis).put(SOURCE_FIELDS[6], Times.format(at));
+    return new Struct(schema)
+        .put(fields[0], before)
+        .put(fields[1], after)
+        .put(fields[2], source)
+        .put(fields[3], operation.code())
+        .put(fields[4], millis);
+  }
+}

@@ -1,0 +1,183 @@
+package dev.asof.event;
+
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.format.DateTimeFormatter;
+import java.util.Base64;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import org.apache.kafka.connect.data.Decimal;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.Struct;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How one field of an event is read: its type, and its values in that type's Java class. Knows
+ * AsOf's, Debezium's and Connect's logical types.
+ *
+ * @param type null for a structure or an array, which no column holds
+ */
+public record FieldReader(@Nullable DataType type, Function<Object, Object> decoder) {
+  private static final long MILLIS = 1_000;
+  private static final long MICROS = 1_000_000;
+  private static final long NANOS = 1_000_000_000;
+
+  public static FieldReader of(Schema schema) {
+    Map<String, String> parameters = Objects.requireNonNullElse(schema.parameters(), Map.of());
+    String own = parameters.get(Wire.TYPE);
+    FieldReader reader = byName(schema, parameters);
+    if (own == null) {
+      return reader;
+    }
+    DataType type = DataType.parse(own);
+    return type.kind() == Kind.DECIMAL && schema.type() == Schema.Type.STRING
+        ? new FieldReader(type, value -> new BigDecimal((String) value))
+        : new FieldReader(type, reader.decoder);
+  }
+
+  /** A reader for schemaless JSON that {@link FieldWriter} wrote for this type. */
+  public static FieldReader schemaless(DataType type, boolean decimalsAsText) {
+    FieldReader reader = of(FieldWriter.of(type, decimalsAsText).schema().build());
+    if (type.kind() != Kind.DECIMAL) {
+      return new FieldReader(type, reader.decoder);
+    }
+    boolean text = decimalsAsText || type.isUnbounded();
+    return new FieldReader(
+        type,
+        value -> {
+          if (value instanceof Number number) {
+            return jsonDecimal(number, type);
+          }
+          return text
+              ? new BigDecimal((String) value)
+              : new BigDecimal(new BigInteger(bytes(value)), type.scale());
+        });
+  }
+
+  public Object decode(Object value) {
+    return decoder.apply(value);
+  }
+
+  private static FieldReader byName(Schema schema, Map<String, String> parameters) {
+    return switch (Objects.requireNonNullElse(schema.name(), "")) {
+      case Decimal.LOGICAL_NAME -> plain(decimalType(parameters));
+      case Wire.VARIABLE_DECIMAL -> new FieldReader(DataType.of(Kind.DECIMAL), v -> decimal(v));
+      case Wire.JSON -> plain(DataType.of(Kind.JSON));
+      case Wire.XML -> plain(DataType.of(Kind.XML));
+      case Wire.UUID -> plain(DataType.of(Kind.UUID));
+      case Wire.DATE -> date(value -> LocalDate.ofEpochDay(((Number) value).longValue()));
+      case Wire.ISO_DATE -> date(value -> Times.parse((String) value).toLocalDate());
+      case org.apache.kafka.connect.data.Date.LOGICAL_NAME -> date(v -> legacy(v).toLocalDate());
+      case Wire.MILLI_TIME -> time(3, value -> timeOfDay(value, MILLIS));
+      case Wire.MICRO_TIME -> time(6, value -> timeOfDay(value, MICROS));
+      case Wire.NANO_TIME -> time(7, value -> timeOfDay(value, NANOS));
+      case Wire.ISO_TIME -> time(7, v -> LocalTime.parse((String) v, DateTimeFormatter.ISO_TIME));
+      case org.apache.kafka.connect.data.Time.LOGICAL_NAME -> time(3, v -> legacy(v).toLocalTime());
+      case Wire.MILLI_TIMESTAMP -> timestamp(3, value -> sinceEpoch(value, MILLIS));
+      case Wire.MICRO_TIMESTAMP -> timestamp(6, value -> sinceEpoch(value, MICROS));
+      case Wire.NANO_TIMESTAMP -> timestamp(7, value -> sinceEpoch(value, NANOS));
+      case Wire.ISO_TIMESTAMP -> timestamp(7, v -> Times.parse((String) v).toLocalDateTime());
+      case org.apache.kafka.connect.data.Timestamp.LOGICAL_NAME -> timestamp(3, v -> legacy(v));
+      case Wire.ZONED_TIMESTAMP ->
+          new FieldReader(DataType.time(Kind.ZONED, 7), value -> Times.parse((String) value));
+      default -> byType(schema, Integer.parseInt(parameters.getOrDefault(Wire.COLUMN_LENGTH, "0")));
+    };
+  }
+
+  private static FieldReader byType(Schema schema, int length) {
+    return switch (schema.type()) {
+      case BOOLEAN -> plain(DataType.of(Kind.BOOLEAN));
+      case INT8, INT16 -> plain(DataType.of(Kind.INT16));
+      case INT32 -> plain(DataType.of(Kind.INT32));
+      case INT64 -> plain(DataType.of(Kind.INT64));
+      case FLOAT32 -> new FieldReader(DataType.of(Kind.FLOAT32), v -> ((Number) v).floatValue());
+      case FLOAT64 -> plain(DataType.of(Kind.FLOAT64));
+      // An enum or a set reports a length that is not that of its text.
+      case STRING -> plain(DataType.sized(Kind.TEXT, schema.name() == null ? length : 0));
+      case BYTES -> new FieldReader(DataType.of(Kind.BYTES), FieldReader::bytes);
+      case ARRAY, MAP, STRUCT -> new FieldReader(null, value -> value);
+    };
+  }
+
+  private static DataType decimalType(Map<String, String> parameters) {
+    int scale = Integer.parseInt(parameters.getOrDefault(Decimal.SCALE_FIELD, "0"));
+    int precision = Integer.parseInt(parameters.getOrDefault(Wire.DECIMAL_PRECISION, "0"));
+    return scale < 0 || precision < Math.max(1, scale)
+        ? DataType.of(Kind.DECIMAL)
+        : new DataType(Kind.DECIMAL, precision, scale);
+  }
+
+  private static FieldReader plain(DataType type) {
+    return new FieldReader(type, value -> value);
+  }
+
+  private static FieldReader date(Function<Object, Object> decoder) {
+    return new FieldReader(DataType.of(Kind.DATE), decoder);
+  }
+
+  private static FieldReader time(int digits, Function<Object, Object> decoder) {
+    return new FieldReader(DataType.time(Kind.TIME, digits), decoder);
+  }
+
+  private static FieldReader timestamp(int digits, Function<Object, Object> decoder) {
+    return new FieldReader(DataType.time(Kind.TIMESTAMP, digits), decoder);
+  }
+
+  private static LocalDateTime legacy(Object date) {
+    return Times.utc(Instant.ofEpochMilli(millis((java.util.Date) date)));
+  }
+
+  @SuppressWarnings("JavaUtilDate") // Connect's own logical types use it.
+  private static long millis(java.util.Date date) {
+    return date.getTime();
+  }
+
+  private static LocalTime timeOfDay(Object value, long perSecond) {
+    return LocalTime.ofNanoOfDay(((Number) value).longValue() * (NANOS / perSecond));
+  }
+
+  private static LocalDateTime sinceEpoch(Object value, long perSecond) {
+    long count = ((Number) value).longValue();
+    if (count == Wire.POSITIVE_INFINITY || count == Wire.NEGATIVE_INFINITY) {
+      return count > 0 ? LocalDateTime.MAX : LocalDateTime.MIN;
+    }
+    long nanos = Math.floorMod(count, perSecond) * (NANOS / perSecond);
+    return Times.utc(Instant.ofEpochSecond(Math.floorDiv(count, perSecond), nanos));
+  }
+
+  private static BigDecimal decimal(Object value) {
+    Struct parts = (Struct) value;
+    return new BigDecimal(new BigInteger(bytes(parts.get("value"))), parts.getInt32("scale"));
+  }
+
+  /** Without a schema, the JSON converter has already squeezed a number into a long or a double. */
+  private static BigDecimal jsonDecimal(Number number, DataType type) {
+    BigDecimal decimal = new BigDecimal(number.toString());
+    boolean intact =
+        number instanceof Double
+            ? decimal.precision() - decimal.scale() + type.scale() <= 15
+            : type.size() - type.scale() <= 18;
+    if (!intact) {
+      throw new ValueException(
+          "is a JSON number that may have lost digits; set decimal.format=BASE64 on the source's"
+              + " converter, or decimal.handling.mode=string");
+    }
+    return decimal;
+  }
+
+  /** Bytes as any converter hands them over. JSON without a schema leaves them in Base64. */
+  public static byte[] bytes(Object value) {
+    if (value instanceof ByteBuffer buffer) {
+      byte[] bytes = new byte[buffer.remaining()];
+      buffer.duplicate().get(bytes);
+      return bytes;
+    }
+    return value instanceof String text ? Base64.getDecoder().decode(text) : (byte[]) value;
+  }
+}

@@ -1,0 +1,59 @@
+package dev.asof.event;
+
+import java.time.Instant;
+
+/**
+ * Stands for everything that a table's feed had emitted at some moment. Events are numbered, and
+ * each run's first event links to what came before it, so a consumer can prove that it has missed
+ * nothing, whatever the partitions and restarts.
+ */
+public sealed interface Link {
+  /** The header that holds an event's {@link Serial}. */
+  String SERIAL_HEADER = "__asof.serial";
+
+  /** The header in which a run's first event holds its predecessor. */
+  String FOLLOWS_HEADER = "__asof.follows";
+
+  Link ORIGIN = new Origin();
+
+  /** Reads what {@code toString} wrote. */
+  static Link parse(String text) {
+    if (text.equals("origin")) {
+      return ORIGIN;
+    }
+    if (text.startsWith("since")) {
+      return new Since(Times.parseInstant(text.substring(5).replace('_', ':')));
+    }
+    int split = text.indexOf('n');
+    if (!text.startsWith("r") || split < 0) {
+      throw new IllegalArgumentException("'" + text + "' is not a serial that AsOf wrote");
+    }
+    return new Serial(
+        Long.parseLong(text, 1, split, 10), Integer.parseInt(text, split + 1, text.length(), 10));
+  }
+
+  /** Nothing came before. */
+  record Origin() implements Link {
+    @Override
+    public String toString() {
+      return "origin";
+    }
+  }
+
+  /** An operator set the offset: earlier changes were emitted by runs that are not known. */
+  record Since(Instant instant) implements Link {
+    @Override
+    public String toString() {
+      // Connect's header converter takes a colon for syntax.
+      return "since" + Times.format(instant).replace(':', '_');
+    }
+  }
+
+  /** The nth event, from 1, of one start of a task. */
+  record Serial(long run, int number) implements Link {
+    @Override
+    public String toString() {
+      return "r" + run + "n" + number;
+    }
+  }
+}

@@ -1,0 +1,70 @@
+package dev.asof.event;
+
+import java.util.List;
+import java.util.StringJoiner;
+import org.apache.kafka.connect.data.Field;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaBuilder;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.errors.DataException;
+import org.jspecify.annotations.Nullable;
+
+/** Builds the structs of one list of columns: a key, or a row's image. */
+public final class RowWriter {
+  /** A column under its name in the database. */
+  public record Item(String name, DataType type, boolean optional) {}
+
+  private final List<Item> items;
+  private final FieldWriter[] writers;
+  private final Field[] fields;
+  private final Schema schema;
+
+  public RowWriter(SchemaBuilder struct, List<Item> items, boolean decimalsAsText) {
+    this.items = items;
+    writers = new FieldWriter[items.size()];
+    for (int i = 0; i < writers.length; i++) {
+      Item item = items.get(i);
+      writers[i] = FieldWriter.of(item.type, decimalsAsText);
+      SchemaBuilder field = writers[i].schema().parameter(Wire.TYPE, item.type.toString());
+      String name = Names.field(item.name);
+      if (!name.equals(item.name)) {
+        field.parameter(Wire.COLUMN_NAME, item.name);
+      }
+      struct.field(name, (item.optional ? field.optional() : field).build());
+    }
+    schema = struct.build();
+    fields = schema.fields().toArray(Field[]::new);
+  }
+
+  public Schema schema() {
+    return schema;
+  }
+
+  /** The struct of the first values of a row. */
+  public Struct write(@Nullable Object[] values) {
+    Struct struct = new Struct(schema);
+    for (int i = 0; i < fields.length; i++) {
+      Object value = values[i];
+      if (value != null) {
+        try {
+          struct.put(fields[i], writers[i].encode(value));
+        } catch (ValueException e) {
+          throw new DataException("A value of column " + items.get(i).name + " " + e.getMessage());
+        }
+      }
+    }
+    return struct;
+  }
+
+  /** The types that JSON without a schema would lose, as {@link TypeHints} reads them. */
+  public String typeHints() {
+    StringJoiner hints = new StringJoiner(";");
+    for (int i = 0; i < fields.length; i++) {
+      DataType type = items.get(i).type;
+      if (TypeHints.isNeeded(type)) {
+        hints.add(TypeHints.format(fields[i], type));
+      }
+    }
+    return hints.toString();
+  }
+}

@@ -1,0 +1,2 @@
+/** What travels through Kafka: value types, names, the envelope and heartbeats. */
+package dev.asof.event;

@@ -1,0 +1,207 @@
+package dev.asof.source;
+
+import dev.asof.event.Heartbeat;
+import dev.asof.event.Link;
+import dev.asof.event.Operation;
+import dev.asof.event.Times;
+import dev.asof.source.Position.Place;
+import dev.asof.source.Position.Witness;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.apache.kafka.connect.header.ConnectHeaders;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.jspecify.annotations.Nullable;
+
+/** Turns one feed's changes into records, and keeps its position in step with them. */
+final class Emitter {
+  private static final int BYTES_PER_VALUE = 48;
+
+  private final SourceConfig config;
+  private final Subject subject;
+  private final Map<String, String> partition;
+  private final String topic;
+  private final Outbox outbox;
+
+  private Position position;
+  private long run;
+
+  Emitter(SourceConfig config, Subject subject, Outbox outbox, Position position, Instant clock) {
+    this.config = config;
+    this.subject = subject;
+    this.outbox = outbox;
+    this.position = position;
+    partition = subject.partition();
+    topic = subject.topic(config.topicPrefix());
+    run = ChronoUnit.MICROS.between(Instant.EPOCH, clock);
+    if (position.link() instanceof Link.Serial last) {
+      run = Math.max(run, last.run() + 1);
+    }
+  }
+
+  Position position() {
+    return position;
+  }
+
+  void adopt(Relation relation) {
+    position = position.reading(relation.lineage());
+  }
+
+  /** Moves past a window that has no more to emit. */
+  void complete(Window window) {
+    position = position.completedBefore(window.until());
+  }
+
+  void heartbeat() {
+    Instant from = position.from();
+    Instant complete = from == null || position.snapshot() ? Times.FIRST : from;
+    Heartbeat heartbeat = new Heartbeat(topic, complete, position.link());
+    outbox.add(
+        new SourceRecord(
+            partition,
+            Offsets.write(position),
+            Heartbeat.TOPIC_PREFIX + config.topicPrefix(),
+            Heartbeat.KEY_SCHEMA,
+            heartbeat.key(),
+            Heartbeat.SCHEMA,
+            heartbeat.value()),
+        0);
+  }
+
+  /** Takes one window's changes, less those that the position has already passed. */
+  final class Pass implements Consumer<Change> {
+    private final Window window;
+    private final EventWriter events;
+    private final KeyOrder order;
+    private final SizeLimit limit;
+    private @Nullable Place resumeAfter = position.place();
+    private long count;
+    private boolean emitted;
+
+    Pass(Relation relation, EventWriter events, Window window) {
+      this.window = window;
+      this.events = events;
+      order = new KeyOrder(relation.columns(), relation.key());
+      limit = new SizeLimit(config.maxRecordBytes(), relation.columns());
+    }
+
+    @Override
+    public void accept(Change change) {
+      @Nullable Object[] key = order.keyOf(change.row().values);
+      int first = firstOrdinal(change, key);
+      boolean deleted = change.operation() == Operation.DELETE;
+      if (first > (deleted ? 1 : 0)) {
+        return;
+      }
+      Struct recordKey = events.key(key);
+      if (first == 0) {
+        event(change, key, recordKey);
+      }
+      if (deleted) {
+        position = position.after(place(change, key, 1), position.link(), position.witness());
+        outbox.add(record(recordKey, null, null, new ConnectHeaders()), 0);
+      }
+      emitted = true;
+    }
+
+    /** Lets the last record's offset say that the window is done, and gives the event count. */
+    long finish() {
+      complete(window);
+      if (emitted) {
+        outbox.replaceLastOffset(Offsets.write(position));
+      }
+      return count;
+    }
+
+    private int firstOrdinal(Change change, @Nullable Object[] key) {
+      Place done = resumeAfter;
+      if (done == null) {
+        return 0;
+      }
+      if (change.at().isAfter(done.at()) || !order.describe(key).equals(done.key().get())) {
+        resumeAfter = null;
+        return 0;
+      }
+      return change.at().equals(done.at()) ? done.ordinal() + 1 : Integer.MAX_VALUE;
+    }
+
+    private void event(Change change, @Nullable Object[] key, Struct recordKey) {
+      long size = sizeOf(change.before()) + sizeOf(change.after());
+      long excessive = limit.excessive(change, size);
+      if (excessive > 0) {
+        throw new ConnectException(
+            "The change to %s with key %s at %s takes up to %d bytes, which is more than Kafka accepts. Raise %s and the topic's max.message.bytes, or add the large column to %s."
+                .formatted(
+                    subject,
+                    order.describe(key),
+                    change.at(),
+                    excessive,
+                    SourceConfig.MAX_REQUEST_SIZE,
+                    SourceConfig.EXCLUDE_COLUMNS));
+      }
+      Struct value = events.value(change);
+      Link previous = position.link();
+      Link.Serial serial = next(previous);
+      ConnectHeaders headers = new ConnectHeaders();
+      headers.addString(Link.SERIAL_HEADER, serial.toString());
+      if (serial.number() == 1) {
+        headers.addString(Link.FOLLOWS_HEADER, previous.toString());
+      }
+      position = position.after(place(change, key, 0), serial, witness(change));
+      outbox.add(
+          record(recordKey, events.valueSchema(), value, headers),
+          size + (long) change.row().values.length * BYTES_PER_VALUE);
+      count++;
+    }
+
+    private Place place(Change change, @Nullable Object[] key, int ordinal) {
+      KeyOrder keys = order;
+      return new Place(window.until(), () -> keys.describe(key), change.at(), ordinal);
+    }
+
+    private SourceRecord record(
+        Struct key, @Nullable Schema schema, @Nullable Struct value, ConnectHeaders headers) {
+      return new SourceRecord(
+          partition,
+          Offsets.write(position),
+          topic,
+          null,
+          events.keySchema(),
+          key,
+          schema,
+          value,
+          null,
+          headers);
+    }
+  }
+
+  private Link.Serial next(Link previous) {
+    if (previous instanceof Link.Serial last && last.run() == run) {
+      if (last.number() < Integer.MAX_VALUE) {
+        return new Link.Serial(run, last.number() + 1);
+      }
+      run++;
+    }
+    return new Link.Serial(run, 1);
+  }
+
+  private @Nullable Witness witness(Change change) {
+    Witness latest = position.witness();
+    if (latest != null && !change.at().isAfter(latest.at())) {
+      return latest;
+    }
+    Version after = change.after();
+    // The first instant also stands for -infinity, which no comparison would find.
+    return change.at().equals(Times.FIRST)
+        ? latest
+        : new Witness(change.at(), after != null && after.from.equals(change.at()));
+  }
+
+  private static long sizeOf(@Nullable Version version) {
+    return version == null ? 0 : version.size;
+  }
+}

@@ -1,0 +1,209 @@
+package dev.asof.source;
+
+import dev.asof.engine.Problems;
+import dev.asof.engine.Session;
+import dev.asof.engine.TimeGrid;
+import dev.asof.event.Times;
+import dev.asof.source.Position.Place;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.apache.kafka.connect.errors.DataException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Moves one subject through time, a window at a time. */
+final class Feed {
+  private static final Logger LOG = LoggerFactory.getLogger(Feed.class);
+
+  /** How far inside a table's retention its first read starts, so that the read can finish. */
+  private static final Duration RETENTION_SLACK = Duration.ofHours(1);
+
+  private final SourceConfig config;
+  private final Subject subject;
+  private final HistoryGuard guard;
+  private final Emitter emitter;
+  private final @Nullable Instant endAt;
+  private Relation relation;
+  private EventWriter events;
+  private boolean ended;
+
+  /** Starts from a stored position, or else where the settings say. */
+  Feed(
+      SourceConfig config,
+      Subject subject,
+      Relation relation,
+      @Nullable Position stored,
+      Instant clock,
+      Outbox outbox) {
+    this.config = config;
+    this.subject = subject;
+    this.relation = relation;
+    guard = new HistoryGuard(subject);
+    events = new EventWriter(config, subject, relation);
+    endAt = config.endAt();
+    Position position = stored != null ? stored : firstPosition(config, relation, clock);
+    guard.checkLineage(relation, position);
+    emitter = new Emitter(config, subject, outbox, position, clock);
+    emitter.adopt(relation);
+    if (stored == null && position.snapshot()) {
+      // Stores the instant, so that a restart does not pick a later one.
+      emitter.heartbeat();
+    }
+  }
+
+  private static Position firstPosition(SourceConfig config, Relation relation, Instant clock) {
+    Instant asOf = config.start().resolve(clock);
+    Instant horizon = HistoryGuard.horizon(relation, clock);
+    // Retention deletes in no fixed order, so what is left beyond it has holes.
+    return Position.startingAt(
+        asOf == null && horizon != null ? horizon.plus(RETENTION_SLACK) : asOf);
+  }
+
+  static Relation resolve(SourceConfig config, Subject subject, Session session, PairFinder pairs)
+      throws SQLException {
+    Problems problems = new Problems();
+    Optional<Relation> relation = subject.resolve(config, session, pairs, problems);
+    problems.throwIfAny();
+    return relation.orElseThrow();
+  }
+
+  Subject subject() {
+    return subject;
+  }
+
+  Relation relation() {
+    return relation;
+  }
+
+  /** Checks, on a new connection, that this is still the database that was being read. */
+  void checkDatabase(Session session, Instant clock) throws SQLException {
+    guard.checkWitness(session, relation, emitter.position(), clock);
+  }
+
+  /** Reads the definition again if a listing of the catalog shows other tables than it has. */
+  void compare(Session session, PairFinder pairs) throws SQLException {
+    for (TemporalTable table : relation.tables()) {
+      if (!pairs.find(table.name()).equals(Optional.of(table.pair()))) {
+        redefine(session, pairs);
+        return;
+      }
+    }
+  }
+
+  /** Whether the definition has changed. */
+  boolean redefine(Session session, PairFinder pairs) throws SQLException {
+    Relation now = resolve(config, subject, session, pairs);
+    guard.checkLineage(now, emitter.position());
+    if (now.signature().equals(relation.signature())) {
+      return false;
+    }
+    LOG.info("The definition of {} has changed; its events follow.", subject);
+    relation = now;
+    events = new EventWriter(config, subject, now);
+    return true;
+  }
+
+  /** The next window that is safe to read, if there is one. */
+  @Nullable Window next(Watermark.Level level) {
+    Position position = emitter.position();
+    Instant from = position.from();
+    Instant end = endAt == null ? Times.LAST : endAt.plusNanos(Times.FINEST);
+    if (!position.snapshot() && from != null && !from.isBefore(end)) {
+      if (!ended) {
+        ended = true;
+        LOG.info("{} has reached {} ({}) and emits no more.", subject, SourceConfig.END_AT, endAt);
+        emitter.heartbeat();
+      }
+      return null;
+    }
+    guard.checkTime(relation, position, level.clock());
+    // A stamp may be cut to its column's precision, and so fall below its transaction's begin.
+    Instant safe = coarsestGrid().cut(level.safeBefore());
+    Place place = position.place();
+    if (position.snapshot() && from != null) {
+      Instant until = from.plusNanos(Times.FINEST);
+      return until.isAfter(safe) && place == null ? null : Window.snapshotBefore(until);
+    }
+    Instant until = place != null ? place.until() : Times.min(safe, end);
+    return until.isAfter(from == null ? Times.FIRST : from) ? new Window(from, until) : null;
+  }
+
+  private TimeGrid coarsestGrid() {
+    return relation.tables().stream()
+        .map(TemporalTable::grid)
+        .max(Comparator.comparingLong(TimeGrid::step))
+        .orElseThrow();
+  }
+
+  /** Whether a survey can show that the window holds nothing. */
+  boolean mayBeIdle(Window window) {
+    return window.isIncremental() && emitter.position().place() == null;
+  }
+
+  List<Survey.Target> targets(Window window) {
+    return relation.tables().stream().map(table -> new Survey.Target(table, window)).toList();
+  }
+
+  void skip(Window window) {
+    emitter.complete(window);
+  }
+
+  /**
+   * Emits a window. The definition is read after the watermark, so it has every column that a
+   * change in the window can have set.
+   *
+   * @param known the window's survey, if one was taken
+   */
+  void read(Session session, Window window, @Nullable Survey known, Instant clock)
+      throws SQLException {
+    long began = System.nanoTime();
+    List<Pair> pairs = relation.tables().stream().map(TemporalTable::pair).toList();
+    boolean redefined = redefine(session, PairFinder.reread(config, session.catalog(), pairs));
+    Survey survey = known == null || redefined ? relation.survey(session, window) : known;
+    Position start = emitter.position();
+    Place place = start.place();
+    if (place != null && !new KeyOrder(relation.columns(), relation.key()).accepts(place.key().get())) {
+      throw guard.lost("Its primary key has other columns than the offset's.");
+    }
+    if (!window.isIncremental()) {
+      LOG.info("Reading {} up to {}.", subject, window.until());
+      guard.checkDated(session, relation, window);
+    }
+    Emitter.Pass pass = emitter.new Pass(relation, events, window);
+    // By the first change the server has read everything, so retention is judged as of then.
+    boolean[] judged = {false};
+    try {
+      relation.read(
+          session,
+          window,
+          place == null ? null : place.key().get(),
+          survey,
+          change -> {
+            if (!judged[0]) {
+              judged[0] = true;
+              guard.checkTime(relation, start, clock.plusNanos(System.nanoTime() - began));
+            }
+            pass.accept(change);
+          });
+    } catch (DataException e) {
+      throw new ConnectException(
+          "Cannot read %s. %s. Correct it in the table and its history, or add the column to %s."
+              .formatted(subject, e.getMessage(), SourceConfig.EXCLUDE_COLUMNS));
+    }
+    long count = pass.finish();
+    if (!window.isIncremental()) {
+      LOG.info("Read {} events of {}; now following its changes.", count, subject);
+      emitter.heartbeat();
+    }
+  }
+
+  void heartbeat() {
+    emitter.heartbeat();
+  }
+}

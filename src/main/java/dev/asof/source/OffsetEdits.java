@@ -1,0 +1,63 @@
+package dev.asof.source;
+
+import dev.asof.engine.Session;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+
+/** Checks the offsets that an operator sets over REST. */
+final class OffsetEdits {
+  private static final String FORM =
+      " An entry looks like {\"partition\": {\"table\": \"dbo.Items\"}, \"offset\": {\"from\":"
+          + " \"2024-03-01T00:00:00Z\"}}, with \"as_of\" in place of \"from\" to emit the rows as of"
+          + " then first.";
+
+  private OffsetEdits() {}
+
+  static void check(SourceConfig config, Map<Map<String, ?>, Map<String, ?>> offsets) {
+    // Deleting is always allowed, so that anything can be cleaned up with the database down.
+    if (offsets.values().stream().allMatch(offset -> offset == null)) {
+      return;
+    }
+    try (Session session = config.database().open(Probe.APPLICATION)) {
+      List<Subject> subjects =
+          Subjects.find(PairFinder.readAll(config, session.catalog()), List.of());
+      Instant clock = session.engine().activity(session, Probe.APPLICATION).clock();
+      offsets.forEach((partition, offset) -> check(subjects, clock, partition, offset));
+    } catch (SQLException e) {
+      throw new ConnectException(
+          "Cannot check the offsets against the database: "
+              + config.database().engine().classify(e).message());
+    }
+  }
+
+  private static void check(
+      List<Subject> subjects,
+      Instant clock,
+      Map<String, ?> partition,
+      @Nullable Map<String, ?> offset) {
+    if (offset == null) {
+      return;
+    }
+    if (subjects.stream().noneMatch(subject -> subject.partition().equals(partition))) {
+      throw new ConnectException(
+          "The connector has no partition %s. Case matters; it has %s.%s"
+              .formatted(
+                  partition, subjects.stream().limit(20).map(Subject::partition).toList(), FORM));
+    }
+    Instant from;
+    try {
+      from = Offsets.read(offset).from();
+    } catch (IllegalArgumentException e) {
+      throw new ConnectException(
+          "The offset of %s is not valid. %s%s".formatted(partition, e.getMessage(), FORM));
+    }
+    if (from != null && from.isAfter(clock)) {
+      throw new ConnectException(
+          "The offset of %s is in the future: the server's clock is at %s.".formatted(partition, clock));
+    }
+  }
+}

@@ -1,0 +1,114 @@
+package dev.asof.source;
+
+import dev.asof.engine.Catalog;
+import dev.asof.engine.Catalog.Entry;
+import dev.asof.engine.NameFormat;
+import dev.asof.engine.TableName;
+import dev.asof.engine.Versioning;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The temporal tables in one reading of the catalog: the server's own, and declared pairs. */
+final class PairFinder {
+  private final SourceConfig config;
+  private final List<Entry> entries;
+  private final Map<TableName, Pair> pairs = new LinkedHashMap<>();
+
+  private PairFinder(SourceConfig config, List<Entry> entries) {
+    this.config = config;
+    this.entries = entries;
+    Map<TableName, Entry> byName = new HashMap<>();
+    entries.forEach(entry -> byName.putIfAbsent(folded(entry.name()), entry));
+    entries.forEach(entry -> byName.put(entry.name(), entry));
+    NameFormat format = config.historyFormat();
+    for (Entry entry : entries) {
+      Pair pair = pair(entry, format, byName);
+      if (pair != null) {
+        pairs.put(entry.name(), pair);
+      }
+    }
+  }
+
+  static PairFinder readAll(SourceConfig config, Catalog catalog) throws SQLException {
+    return new PairFinder(config, catalog.tables(null));
+  }
+
+  /** Reads only the tables of pairs that were found before. */
+  static PairFinder reread(SourceConfig config, Catalog catalog, List<Pair> known)
+      throws SQLException {
+    List<Entry> entries = new ArrayList<>();
+    for (Pair pair : known) {
+      entries.addAll(catalog.tables(pair.name()));
+      TableName history = pair.versioning().history();
+      if (history != null) {
+        entries.addAll(catalog.tables(history));
+      }
+    }
+    return new PairFinder(config, entries);
+  }
+
+  Optional<Pair> find(TableName name) {
+    return Optional.ofNullable(pairs.get(name));
+  }
+
+  List<TableName> temporal() {
+    return List.copyOf(pairs.keySet());
+  }
+
+  List<TableName> all() {
+    return entries.stream().map(Entry::name).toList();
+  }
+
+  /** Those of some tables that the include and exclude lists let through. */
+  List<TableName> selected(List<TableName> tables) {
+    Patterns include = config.patterns(SourceConfig.INCLUDE);
+    Patterns exclude = config.patterns(SourceConfig.EXCLUDE);
+    return tables.stream()
+        .filter(name -> (include.isEmpty() || include.matches(name)) && !exclude.matches(name))
+        .distinct()
+        .sorted(Comparator.comparing(TableName::bracketed))
+        .toList();
+  }
+
+  private @Nullable Pair pair(
+      Entry entry, @Nullable NameFormat format, Map<TableName, Entry> byName) {
+    TableName name = entry.name();
+    Versioning own = entry.versioning();
+    if (own != null) {
+      Entry history = own.history() == null ? null : byName.get(own.history());
+      return new Pair(name, own, "system/" + entry.id() + "/" + (history == null ? "" : history.id()));
+    }
+    if (format == null) {
+      return null;
+    }
+    TableName wanted =
+        format.fill(Map.of("schema", name.schema(), "table", name.name()), name.schema());
+    Entry history = byName.getOrDefault(wanted, byName.get(folded(wanted)));
+    List<String> period = config.periodColumns();
+    if (history == null || history.equals(entry) || !has(entry, period) || !has(history, period)) {
+      return null;
+    }
+    return new Pair(
+        name,
+        new Versioning(history.name(), period.get(0), period.get(1), null, false),
+        "declared/" + entry.id() + "/" + history.id());
+  }
+
+  private static boolean has(Entry entry, List<String> columns) {
+    return columns.stream()
+        .allMatch(column -> entry.timeColumns().stream().anyMatch(column::equalsIgnoreCase));
+  }
+
+  private static TableName folded(TableName name) {
+    return new TableName(
+        name.schema().toLowerCase(Locale.ROOT), name.name().toLowerCase(Locale.ROOT));
+  }
+}

@@ -1,0 +1,43 @@
+package dev.asof.source;
+
+import dev.asof.engine.Column;
+import dev.asof.engine.Session;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Rows with a key and a history, as the catalog now defines them. */
+interface Relation {
+  List<Column> columns();
+
+  List<Column> key();
+
+  /** The tables whose changes are its changes. The first one holds the key. */
+  List<TemporalTable> tables();
+
+  /** Changes when the history that was read so far no longer leads up to this relation's. */
+  String lineage();
+
+  /** Measures a window that is about to be read. */
+  Survey survey(Session session, Window window) throws SQLException;
+
+  /**
+   * Gives a window's changes in the order of key, then time.
+   *
+   * @param firstKey skips the keys before this one, if given
+   */
+  void read(
+      Session session,
+      Window window,
+      @Nullable Map<String, String> firstKey,
+      Survey survey,
+      Consumer<Change> changes)
+      throws SQLException;
+
+  /** Equal for two definitions between which nothing changed. */
+  default List<String> signature() {
+    return tables().stream().map(TemporalTable::signature).toList();
+  }
+}

@@ -1,0 +1,110 @@
+package dev.asof.source;
+
+import dev.asof.engine.ConnectionSettings;
+import dev.asof.engine.Problems;
+import dev.asof.engine.Session;
+import dev.asof.engine.TableName;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/** Finds everything that would stop a source, before it is started. */
+final class SourceValidator {
+  private static final String TOLERANCE = "errors.tolerance";
+
+  private final SourceConfig config;
+  private final Problems problems;
+
+  private SourceValidator(SourceConfig config, Problems problems) {
+    this.config = config;
+    this.problems = problems;
+  }
+
+  static Problems validate(Map<String, String> settings) {
+    Problems problems = Problems.in(SourceConfig.DEFINITION, settings);
+    if ("all".equalsIgnoreCase(String.valueOf(settings.get(TOLERANCE)).strip())) {
+      problems.add(
+          TOLERANCE,
+          "With errors.tolerance=all the worker silently skips any event that it cannot send, which"
+              + " leaves a hole in the history. Remove the setting.");
+    }
+    if (problems.isEmpty()) {
+      new SourceValidator(new SourceConfig(settings), problems).check();
+    }
+    return problems;
+  }
+
+  private void check() {
+    Instant start = config.start().instant();
+    Instant end = config.endAt();
+    if (start != null && end != null && end.isBefore(start)) {
+      problems.add(SourceConfig.END_AT, "It is before " + SourceConfig.START_FROM + ".");
+    }
+    try (Session session = config.database().open(Probe.APPLICATION)) {
+      Probe.checkSight(config, session, problems);
+      PairFinder pairs = PairFinder.readAll(config, session.catalog());
+      List<Subject> subjects = Subjects.find(pairs, List.of());
+      checkSelection(pairs, subjects);
+      Subjects.checkTopics(config, subjects, problems);
+      checkColumnPatterns(session, pairs);
+      for (Subject subject : subjects) {
+        try {
+          var unused = subject.resolve(config, session, pairs, problems);
+        } catch (Unsettled e) {
+          problems.add(SourceConfig.EXCLUDE_COLUMNS, String.valueOf(e.getMessage()));
+        }
+      }
+    } catch (SQLException e) {
+      ConnectionSettings.report(config.database(), e, problems);
+    }
+  }
+
+  private void checkSelection(PairFinder pairs, List<Subject> subjects) {
+    String remedy =
+        " A pair that the server does not version itself is declared by %s and %s."
+            .formatted(SourceConfig.HISTORY_FORMAT, SourceConfig.PERIOD_COLUMNS);
+    List<TableName> temporal = pairs.temporal();
+    int before = problems.count();
+    for (Patterns.Item pattern : config.patterns(SourceConfig.INCLUDE).items()) {
+      if (temporal.stream().noneMatch(pattern::matches)) {
+        String hint =
+            pairs.all().stream().anyMatch(pattern::matches)
+                ? "matches only tables that keep no history."
+                : "matches no table that the login can see. It must match all of schema.table, as"
+                    + " in one of "
+                    + temporal.stream().limit(5).toList()
+                    + ".";
+        problems.add(SourceConfig.INCLUDE, "'" + pattern.text() + "' " + hint + remedy);
+      }
+    }
+    if (subjects.isEmpty() && problems.count() == before) {
+      problems.add(
+          temporal.isEmpty() ? SourceConfig.INCLUDE : SourceConfig.EXCLUDE,
+          temporal.isEmpty()
+              ? "The login sees no temporal table in this database." + remedy
+              : "It leaves no table to read.");
+    }
+  }
+
+  /** A mistyped pattern would publish the very column that it was meant to keep back. */
+  private void checkColumnPatterns(Session session, PairFinder pairs) throws SQLException {
+    List<Patterns.Item> unmatched =
+        new ArrayList<>(config.patterns(SourceConfig.EXCLUDE_COLUMNS).items());
+    for (TableName name : pairs.temporal()) {
+      if (unmatched.isEmpty()) {
+        return;
+      }
+      session.catalog().describe(name).stream()
+          .flatMap(table -> table.columns().stream())
+          .forEach(column -> unmatched.removeIf(item -> item.matches(name + "." + column.name())));
+    }
+    for (Patterns.Item pattern : unmatched) {
+      problems.add(
+          SourceConfig.EXCLUDE_COLUMNS,
+          "'%s' matches no column of a temporal table. It must match all of schema.table.column."
+              .formatted(pattern.text()));
+    }
+  }
+}

@@ -1,0 +1,32 @@
+package dev.asof.source;
+
+import dev.asof.engine.Problems;
+import dev.asof.engine.Session;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What one feed follows, by name. Its {@code toString} names it in messages. */
+interface Subject {
+  /** Connect's source partition. */
+  Map<String, String> partition();
+
+  String topic(String prefix);
+
+  @Nullable String schema();
+
+  String name();
+
+  /** Text for a task's configuration. */
+  String encode();
+
+  /** Its present definition; empty if a problem was added. */
+  Optional<Relation> resolve(
+      SourceConfig config, Session session, PairFinder pairs, Problems problems)
+      throws SQLException;
+
+  static Subject decode(String text) {
+    return TableSubject.decode(text);
+  }
+}

@@ -1,0 +1,48 @@
+package dev.asof.source;
+
+import dev.asof.engine.Problems;
+import dev.asof.engine.TableName;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Decides which feeds a connector has. */
+final class Subjects {
+  private static final int LONGEST_TOPIC = 249;
+
+  private Subjects() {}
+
+  /**
+   * The selected temporal tables.
+   *
+   * @param followed tables that were being read; one that has lost its history stays, so that its
+   *     task stops and says so
+   */
+  static List<Subject> find(PairFinder pairs, List<TableName> followed) {
+    List<TableName> tables = new ArrayList<>(pairs.temporal());
+    tables.addAll(followed);
+    return pairs.selected(tables).stream().<Subject>map(TableSubject::new).toList();
+  }
+
+  static void checkTopics(SourceConfig config, List<Subject> subjects, Problems problems) {
+    Map<String, Subject> owners = new HashMap<>();
+    for (Subject subject : subjects) {
+      String topic = subject.topic(config.topicPrefix());
+      // Kafka refuses two topics that differ only in '.' and '_'.
+      Subject other = owners.put(topic.replace('.', '_'), subject);
+      if (other != null) {
+        problems.add(
+            SourceConfig.EXCLUDE,
+            "%s and %s would share the topic %s. Move one to a connector with another %s."
+                .formatted(other, subject, topic, SourceConfig.TOPIC_PREFIX));
+      }
+      if (topic.length() > LONGEST_TOPIC) {
+        problems.add(
+            SourceConfig.TOPIC_PREFIX,
+            "The topic of %s would be longer than Kafka's %d characters."
+                .formatted(subject, LONGEST_TOPIC));
+      }
+    }
+  }
+}

@@ -1,0 +1,168 @@
+package dev.asof.source;
+
+import static dev.asof.engine.Column.Trait.MASKED;
+import static dev.asof.engine.Column.Trait.UNREADABLE;
+import static dev.asof.engine.ConnectionSettings.USER;
+
+import dev.asof.engine.Column;
+import dev.asof.engine.ColumnType;
+import dev.asof.engine.Problems;
+import dev.asof.engine.Session;
+import dev.asof.engine.Table;
+import dev.asof.engine.TableName;
+import dev.asof.engine.TimeGrid;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+
+/** Checks that a pair can be read completely and exactly, and says what to do where not. */
+final class TableInspector {
+  private final SourceConfig config;
+  private final Session session;
+  private final Problems problems;
+
+  TableInspector(SourceConfig config, Session session, Problems problems) {
+    this.config = config;
+    this.session = session;
+    this.problems = problems;
+  }
+
+  /** The table with all but its excluded columns; empty if a problem was added. */
+  Optional<TemporalTable> inspect(Pair pair) throws SQLException {
+    Patterns excluded = config.patterns(SourceConfig.EXCLUDE_COLUMNS);
+    return inspect(pair, column -> !excluded.matches(pair.name() + "." + column.name()));
+  }
+
+  Optional<TemporalTable> inspect(Pair pair, Predicate<Column> wanted) throws SQLException {
+    int before = problems.count();
+    TableName historyName = pair.versioning().history();
+    if (historyName == null) {
+      problems.add(
+          USER,
+          "The login cannot see the history table of %s, which needs a grant of its own. Run: GRANT SELECT ON <that table> TO %s"
+              .formatted(pair.name(), session.quotedUser()));
+      return Optional.empty();
+    }
+    Table current = describe(pair.name());
+    Table history = describe(historyName);
+    Column from = periodColumn(history, pair.versioning().fromColumn());
+    Column to = periodColumn(history, pair.versioning().toColumn());
+    checkPeriod(current, from, to);
+
+    List<Column> columns = new ArrayList<>();
+    for (Column column : current.columns()) {
+      boolean period = column.name().equals(from.name()) || column.name().equals(to.name());
+      if (!period && wanted.test(column)) {
+        columns.add(captured(current, history, column));
+      } else if (column.is(Column.Trait.PRIMARY_KEY)) {
+        problems.add(
+            period ? SourceConfig.PERIOD_COLUMNS : SourceConfig.EXCLUDE_COLUMNS,
+            "Column %s is part of the key of %s, so it cannot be left out of events."
+                .formatted(column.name(), pair.name()));
+      }
+    }
+    if (current.primaryKey().isEmpty()) {
+      problems.add(
+          SourceConfig.INCLUDE,
+          "Table %s has no primary key, so its versions cannot be told apart. Add one, or list the table in %s."
+              .formatted(pair.name(), SourceConfig.EXCLUDE));
+    }
+    List<Column> read = new ArrayList<>(columns);
+    read.addAll(List.of(from, to));
+    checkAccess(pair, current, read);
+    checkAccess(pair, history, read);
+    if (problems.count() > before) {
+      return Optional.empty();
+    }
+    List<Column> key = columns.stream().filter(c -> c.is(Column.Trait.PRIMARY_KEY)).toList();
+    String signature = pair + current.signature() + history.signature();
+    return Optional.of(new TemporalTable(pair, historyName, columns, key, from, to, signature));
+  }
+
+  private Table describe(TableName name) throws SQLException {
+    return session
+        .catalog()
+        .describe(name)
+        .orElseThrow(() -> new Unsettled("Table " + name + " has gone."));
+  }
+
+  private static Column periodColumn(Table table, String name) {
+    return table
+        .column(name)
+        .orElseThrow(() -> new Unsettled("Table " + table.name() + " lacks column " + name + "."));
+  }
+
+  private void checkPeriod(Table current, Column from, Column to) {
+    Column start = periodColumn(current, from.name());
+    ColumnType type = from.supportedType();
+    boolean usable =
+        type != null
+            && type.kind().isDateAndTime()
+            && !TimeGrid.DATETIME.equals(type.grid())
+            && start.name().equals(from.name())
+            && hasType(start, type)
+            && hasType(to, type);
+    if (!usable) {
+      problems.add(
+          SourceConfig.PERIOD_COLUMNS,
+          "The period columns of %s and its history must have the same names and one type: datetime2, datetimeoffset or timestamp."
+              .formatted(current.name()));
+    }
+  }
+
+  private static boolean hasType(Column column, ColumnType type) {
+    return column.supportedType() != null && column.type().data().equals(type.data());
+  }
+
+  /** The column in the wider of its two types, since a declared pair is altered in two steps. */
+  private Column captured(Table current, Table history, Column column) {
+    String exclude =
+        "Add %s.%s to %s.".formatted(current.name(), column.name(), SourceConfig.EXCLUDE_COLUMNS);
+    if (column.supportedType() == null) {
+      problems.add(
+          SourceConfig.EXCLUDE_COLUMNS,
+          "Column %s of %s is %s, which AsOf cannot carry exactly. %s"
+              .formatted(column.name(), current.name(), column.typeName(), exclude));
+      return column;
+    }
+    Column twin = history.column(column.name()).filter(c -> c.name().equals(column.name())).orElse(null);
+    if (twin != null && twin.supportedType() != null) {
+      if (column.type().data().holds(twin.type().data())) {
+        return column;
+      }
+      if (twin.type().data().holds(column.type().data())) {
+        return new Column(column.name(), twin.typeName(), twin.type(), column.traits());
+      }
+    }
+    throw new Unsettled(
+        "History table %s lacks column %s of type %s. Give it that column, or: %s"
+            .formatted(history.name(), column.name(), column.typeName(), exclude));
+  }
+
+  private void checkAccess(Pair pair, Table table, List<Column> read) throws SQLException {
+    List<Column> own = read.stream().flatMap(c -> table.column(c.name()).stream()).toList();
+    if (own.stream().anyMatch(column -> column.is(UNREADABLE))) {
+      problems.add(
+          USER,
+          "The login cannot read %s. It needs access to the schema, and: GRANT SELECT ON %s TO %s"
+              .formatted(table.name(), session.dialect().quote(table.name()), session.quotedUser()));
+    }
+    for (Column column : own) {
+      if (column.is(MASKED)) {
+        problems.add(
+            SourceConfig.EXCLUDE_COLUMNS,
+            "Column %s of %s is masked, so the login would read placeholders. Add it to %s, or run: GRANT UNMASK TO %s"
+                .formatted(
+                    column.name(), pair.name(), SourceConfig.EXCLUDE_COLUMNS, session.quotedUser()));
+      }
+    }
+    if (table.rowFiltered() && !config.patterns(SourceConfig.UNFILTERED).matches(pair.name())) {
+      problems.add(
+          USER,
+          "Row-level security on %s may hide rows from the login, which would look like deletes. Let the login bypass it; or, if the policy already passes every row to it, add %s to %s."
+              .formatted(table.name(), pair.name(), SourceConfig.UNFILTERED));
+    }
+  }
+}

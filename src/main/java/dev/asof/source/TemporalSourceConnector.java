@@ -1,0 +1,124 @@
+package dev.asof.source;
+
+import dev.asof.engine.Release;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import org.apache.kafka.common.config.Config;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.connect.connector.Task;
+import org.apache.kafka.connect.errors.RetriableException;
+import org.apache.kafka.connect.source.ExactlyOnceSupport;
+import org.apache.kafka.connect.source.SourceConnector;
+import org.apache.kafka.connect.util.ConnectorUtils;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Finds temporal tables and spreads them over tasks. */
+public final class TemporalSourceConnector extends SourceConnector {
+  private static final Logger LOG = LoggerFactory.getLogger(TemporalSourceConnector.class);
+
+  private Map<String, String> settings = Map.of();
+  private @Nullable Discovery discovery;
+  private @Nullable ScheduledExecutorService monitor;
+  private volatile @Nullable List<Subject> assigned;
+
+  @Override
+  public String version() {
+    return Release.VERSION;
+  }
+
+  @Override
+  public ConfigDef config() {
+    return SourceConfig.DEFINITION;
+  }
+
+  @Override
+  public Config validate(Map<String, String> settings) {
+    return SourceValidator.validate(settings).toConfig(config(), settings);
+  }
+
+  @Override
+  public Class<? extends Task> taskClass() {
+    return TemporalSourceTask.class;
+  }
+
+  @Override
+  public ExactlyOnceSupport exactlyOnceSupport(Map<String, String> settings) {
+    return ExactlyOnceSupport.SUPPORTED;
+  }
+
+  @Override
+  public boolean alterOffsets(
+      Map<String, String> settings, Map<Map<String, ?>, Map<String, ?>> offsets) {
+    OffsetEdits.check(new SourceConfig(settings), offsets);
+    return true;
+  }
+
+  @Override
+  public void start(Map<String, String> settings) {
+    this.settings = settings;
+    SourceConfig config = new SourceConfig(settings);
+    discovery = new Discovery(config, this::withOffsets);
+    long interval = config.getLong(SourceConfig.TABLE_POLL_INTERVAL);
+    monitor = Executors.newSingleThreadScheduledExecutor(work -> new Thread(work, "asof-tables"));
+    var unused =
+        monitor.scheduleWithFixedDelay(this::watch, interval, interval, TimeUnit.MILLISECONDS);
+  }
+
+  @Override
+  public List<Map<String, String>> taskConfigs(int maxTasks) {
+    List<Subject> subjects = Objects.requireNonNull(discovery).find();
+    assigned = subjects;
+    List<Map<String, String>> configs = new ArrayList<>();
+    if (subjects.isEmpty()) {
+      LOG.warn("No temporal table is selected.");
+      return configs;
+    }
+    for (List<Subject> share :
+        ConnectorUtils.groupPartitions(subjects, Math.min(maxTasks, subjects.size()))) {
+      Map<String, String> config = new HashMap<>(settings);
+      config.put(
+          SourceConfig.ASSIGNMENT,
+          share.stream().map(Subject::encode).collect(Collectors.joining(",")));
+      configs.add(config);
+    }
+    return configs;
+  }
+
+  @Override
+  public void stop() {
+    if (monitor != null) {
+      monitor.shutdownNow();
+    }
+  }
+
+  private void watch() {
+    try {
+      if (!Objects.requireNonNull(discovery).find().equals(assigned)) {
+        context().requestTaskReconfiguration();
+      }
+    } catch (RetriableException e) {
+      LOG.warn("{}", e.getMessage());
+    } catch (RuntimeException e) {
+      if (!Thread.currentThread().isInterrupted()) {
+        context().raiseError(e);
+      }
+    }
+  }
+
+  private Set<Map<String, String>> withOffsets(List<Map<String, String>> partitions) {
+    return context().offsetStorageReader().offsets(partitions).entrySet().stream()
+        .filter(entry -> entry.getValue() != null)
+        .map(Map.Entry::getKey)
+        .collect(Collectors.toSet());
+  }
+}

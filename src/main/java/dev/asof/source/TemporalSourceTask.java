@@ -1,0 +1,70 @@
+package dev.asof.source;
+
+import dev.asof.engine.Release;
+import dev.asof.engine.Setting;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.apache.kafka.connect.source.SourceTask;
+import org.jspecify.annotations.Nullable;
+
+/** Adapts a {@link Poller} to the worker. */
+public final class TemporalSourceTask extends SourceTask {
+  /** The worker can pause or stop the task only between polls. */
+  private static final Duration PATIENCE = Duration.ofMillis(100);
+
+  private @Nullable Outbox outbox;
+  private @Nullable Poller poller;
+
+  @Override
+  public String version() {
+    return Release.VERSION;
+  }
+
+  @Override
+  public void start(Map<String, String> settings) {
+    SourceConfig config = new SourceConfig(settings);
+    List<Subject> subjects =
+        Setting.split(settings.get(SourceConfig.ASSIGNMENT), ',').stream()
+            .map(Subject::decode)
+            .toList();
+    outbox = new Outbox(config.getInt(SourceConfig.BATCH_ROWS));
+    poller = new Poller(config, subjects, storedPositions(subjects), outbox);
+    poller.start();
+  }
+
+  private Map<Subject, Position> storedPositions(List<Subject> subjects) {
+    Map<Map<String, String>, Map<String, Object>> offsets =
+        context.offsetStorageReader().offsets(subjects.stream().map(Subject::partition).toList());
+    Map<Subject, Position> positions = new HashMap<>();
+    for (Subject subject : subjects) {
+      Map<String, Object> offset = offsets.get(subject.partition());
+      try {
+        if (offset != null) {
+          positions.put(subject, Offsets.read(offset));
+        }
+      } catch (IllegalArgumentException e) {
+        throw new ConnectException(
+            "The stored offset of %s cannot be read. %s Set or delete it over REST."
+                .formatted(subject, e.getMessage()));
+      }
+    }
+    return positions;
+  }
+
+  @Override
+  public @Nullable List<SourceRecord> poll() throws InterruptedException {
+    return Objects.requireNonNull(outbox).take(PATIENCE);
+  }
+
+  @Override
+  public void stop() {
+    if (poller != null) {
+      poller.stop();
+    }
+  }
+}

@@ -1,0 +1,52 @@
+package dev.asof.source;
+
+import dev.asof.engine.Column;
+import dev.asof.engine.Dialect;
+import dev.asof.engine.Sql;
+import dev.asof.engine.TableName;
+import dev.asof.engine.TimeGrid;
+import dev.asof.event.Times;
+import java.time.Instant;
+import java.util.List;
+import java.util.Objects;
+
+/**
+ * A pair that has passed inspection, with the columns to read.
+ *
+ * @param columns the captured columns, in the table's order, less the period
+ * @param signature equal for two inspections between which nothing changed
+ */
+record TemporalTable(
+    Pair pair,
+    TableName history,
+    List<Column> columns,
+    List<Column> key,
+    Column from,
+    Column to,
+    String signature) {
+
+  TableName name() {
+    return pair.name();
+  }
+
+  TimeGrid grid() {
+    return Objects.requireNonNull(from.type().grid());
+  }
+
+  String currentRows(Dialect dialect, String alias) {
+    return dialect.currentRows(name(), pair.versioning(), alias);
+  }
+
+  String endedRows(Dialect dialect, String alias) {
+    return dialect.endedRows(name(), history, pair.versioning(), alias);
+  }
+
+  /**
+   * An instant to compare with the period columns. It is rounded up to their precision, which
+   * changes no {@code <} or {@code >=}, so that the server does not round it its own way.
+   */
+  Sql bound(Dialect dialect, Instant instant) {
+    Instant ceiling = grid().cut(instant).equals(instant) ? instant : grid().after(instant);
+    return dialect.parameter(from.type(), Times.valueOf(ceiling, from.type().kind()));
+  }
+}

@@ -1,0 +1,44 @@
+package dev.asof.source;
+
+import dev.asof.event.RowWriter;
+import java.time.Instant;
+import org.apache.kafka.connect.data.Struct;
+import org.jspecify.annotations.Nullable;
+
+/** A row's values for a span of time. Compared by identity. */
+final class Version {
+  /** The end of a version that outlasts the window. */
+  static final Instant OPEN = Instant.MAX;
+
+  final @Nullable Object[] values;
+  final Instant from;
+  final Instant to;
+
+  /** The characters and bytes in its strings and binaries. */
+  final long size;
+
+  private @Nullable Struct image;
+
+  Version(@Nullable Object[] values, Instant from, Instant to) {
+    this.values = values;
+    this.from = from;
+    this.to = to;
+    long total = 0;
+    for (Object value : values) {
+      if (value instanceof String text) {
+        total += text.length();
+      } else if (value instanceof byte[] bytes) {
+        total += bytes.length;
+      }
+    }
+    size = total;
+  }
+
+  /** Built once: a version is one event's after image and the next one's before image. */
+  Struct image(RowWriter writer) {
+    if (image == null) {
+      image = writer.write(values);
+    }
+    return image;
+  }
+}

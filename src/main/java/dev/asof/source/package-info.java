@@ -1,0 +1,2 @@
+/** Turns temporal tables into a complete feed of changes. */
+package dev.asof.source;
