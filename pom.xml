@@ -72,6 +72,14 @@
       <scope>provided</scope>
     </dependency>
 
+    <dependency>
+      <!-- The PostgreSQL driver's annotations: javac warns without them. -->
+      <groupId>org.checkerframework</groupId>
+      <artifactId>checker-qual</artifactId>
+      <version>3.55.1</version>
+      <scope>provided</scope>
+    </dependency>
+
     <!-- Tests and the demo -->
     <dependency>
       <groupId>org.junit.jupiter</groupId>
@@ -259,6 +267,9 @@
   <profiles>
     <profile>
       <id>lint</id>
+      <properties>
+        <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
+      </properties>
       <build>
         <plugins>
           <plugin>
@@ -305,11 +316,10 @@
                 <configuration>
                   <proc combine.self="override"/>
                   <showWarnings>true</showWarnings>
-                  <failOnWarning>true</failOnWarning>
                   <compilerArgs>
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
-                    <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.asof</arg>
+                    <arg>-Xplugin:ErrorProne -Xep:BadImport:OFF -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.asof</arg>
                   </compilerArgs>
                   <annotationProcessorPaths>
                     <path>

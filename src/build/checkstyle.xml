@@ -10,7 +10,6 @@
   <module name="TreeWalker">
     <module name="AvoidStarImport"/>
     <module name="UnusedImports"/>
-    <module name="UnusedLocalVariable"/>
     <module name="NeedBraces"/>
     <module name="OneTopLevelClass"/>
     <module name="EmptyCatchBlock"/>

@@ -58,7 +58,8 @@ public final class CatalogRows {
                 }
               }
               String typeName = row.getString("type_name");
-              columns.add(new Column(row.getString("column_name"), typeName, type.read(row), traits));
+              columns.add(
+                  new Column(row.getString("column_name"), typeName, type.read(row), traits));
               return new Table(
                   name(row), row.getString("table_id"), columns, row.getBoolean("is_filtered"));
             });

@@ -55,6 +55,9 @@ public interface Dialect {
   /** An UPDATE of a table, aliased {@code d}, from a FROM item. */
   Sql updateFrom(TableName table, Sql assignments, Sql from, String condition);
 
+  /** The statements that let a login create tables in a schema. */
+  String createGrant(String schema, String quotedUser);
+
   String addColumn(TableName table, Column column);
 
   String alterColumn(TableName table, Column column, ColumnType type);

@@ -6,6 +6,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import org.apache.kafka.common.config.Config;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigValue;
@@ -45,6 +46,11 @@ public final class Problems {
     return bySetting.values().stream().flatMap(Set::stream).distinct().toList();
   }
 
+  public void forEach(BiConsumer<String, String> settingAndMessage) {
+    bySetting.forEach(
+        (setting, messages) -> messages.forEach(text -> settingAndMessage.accept(setting, text)));
+  }
+
   public void throwIfAny() {
     if (!isEmpty()) {
       throw new ConnectException(toString());
@@ -56,9 +62,8 @@ public final class Problems {
     Map<String, ConfigValue> values = new LinkedHashMap<>(definition.validateAll(settings));
     values.replaceAll(
         (name, value) -> new ConfigValue(name, value.value(), List.of(), new ArrayList<>()));
-    bySetting.forEach(
-        (setting, messages) ->
-            messages.forEach(values.computeIfAbsent(setting, ConfigValue::new)::addErrorMessage));
+    forEach(
+        (setting, text) -> values.computeIfAbsent(setting, ConfigValue::new).addErrorMessage(text));
     return new Config(new ArrayList<>(values.values()));
   }
 

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.function.Function;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
@@ -56,11 +57,12 @@ public final class Setting {
     return choice.name().toLowerCase(Locale.ROOT).replace('_', '-');
   }
 
-  /** Splits at the separators that are outside brackets, braces and double quotes. */
+  /** Splits at the separators that are outside brackets of any kind and double quotes. */
   public static List<String> split(@Nullable String text, char separator) {
     List<String> items = new ArrayList<>();
     StringBuilder item = new StringBuilder();
     char closer = 0;
+    char previous = 0;
     for (char c : (text == null ? "" : text + separator).toCharArray()) {
       if (c == separator && closer == 0) {
         items.add(item.toString().strip());
@@ -68,10 +70,15 @@ public final class Setting {
         continue;
       }
       item.append(c);
+      boolean escaped = previous == '\\';
+      previous = escaped ? 0 : c;
+      if (escaped) {
+        continue;
+      }
       if (c == closer) {
         closer = 0;
-      } else if (closer == 0 && "[{\"".indexOf(c) >= 0) {
-        closer = "]}\"".charAt("[{\"".indexOf(c));
+      } else if (closer == 0 && "[{(\"".indexOf(c) >= 0) {
+        closer = "]})\"".charAt("[{(\"".indexOf(c));
       }
     }
     if (closer != 0) {
@@ -79,6 +86,20 @@ public final class Setting {
     }
     items.removeIf(String::isEmpty);
     return items;
+  }
+
+  /** A comma-separated list of {@code name=value}. Quotes protect a value's commas. */
+  public static List<Map.Entry<String, String>> pairs(@Nullable String text) {
+    List<Map.Entry<String, String>> pairs = new ArrayList<>();
+    for (String item : split(text, ',')) {
+      List<String> sides = split(item, '=');
+      sides = sides.size() == 1 ? split(item, ':') : sides;
+      if (sides.size() != 2) {
+        throw new IllegalArgumentException("'" + item + "' is not of the form name=value.");
+      }
+      pairs.add(Map.entry(TableName.unquote(sides.get(0)), TableName.unquote(sides.get(1))));
+    }
+    return pairs;
   }
 
   /** A comma-separated list of names, each perhaps in brackets or quotes. */

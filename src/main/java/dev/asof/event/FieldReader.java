@@ -60,6 +60,10 @@ public record FieldReader(@Nullable DataType type, Function<Object, Object> deco
         });
   }
 
+  static FieldReader epochSeconds() {
+    return timestamp(0, value -> sinceEpoch(value, 1));
+  }
+
   public Object decode(Object value) {
     return decoder.apply(value);
   }
@@ -71,7 +75,7 @@ public record FieldReader(@Nullable DataType type, Function<Object, Object> deco
       case Wire.JSON -> plain(DataType.of(Kind.JSON));
       case Wire.XML -> plain(DataType.of(Kind.XML));
       case Wire.UUID -> plain(DataType.of(Kind.UUID));
-      case Wire.DATE -> date(value -> LocalDate.ofEpochDay(((Number) value).longValue()));
+      case Wire.DATE -> date(value -> LocalDate.ofEpochDay(whole(value)));
       case Wire.ISO_DATE -> date(value -> Times.parse((String) value).toLocalDate());
       case org.apache.kafka.connect.data.Date.LOGICAL_NAME -> date(v -> legacy(v).toLocalDate());
       case Wire.MILLI_TIME -> time(3, value -> timeOfDay(value, MILLIS));
@@ -139,16 +143,23 @@ public record FieldReader(@Nullable DataType type, Function<Object, Object> deco
   }
 
   private static LocalTime timeOfDay(Object value, long perSecond) {
-    return LocalTime.ofNanoOfDay(((Number) value).longValue() * (NANOS / perSecond));
+    return LocalTime.ofNanoOfDay(Math.multiplyExact(whole(value), NANOS / perSecond));
   }
 
   private static LocalDateTime sinceEpoch(Object value, long perSecond) {
-    long count = ((Number) value).longValue();
+    long count = whole(value);
     if (count == Wire.POSITIVE_INFINITY || count == Wire.NEGATIVE_INFINITY) {
       return count > 0 ? LocalDateTime.MAX : LocalDateTime.MIN;
     }
     long nanos = Math.floorMod(count, perSecond) * (NANOS / perSecond);
     return Times.utc(Instant.ofEpochSecond(Math.floorDiv(count, perSecond), nanos));
+  }
+
+  private static long whole(Object number) {
+    if (number instanceof Double || number instanceof Float) {
+      throw new ValueException("is not a whole number");
+    }
+    return ((Number) number).longValue();
   }
 
   private static BigDecimal decimal(Object value) {

@@ -6,6 +6,7 @@ import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
+import java.time.temporal.ChronoField;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.kafka.connect.data.Decimal;
@@ -91,7 +92,7 @@ public final class FieldWriter {
       return time.getYear() > 0 ? Wire.POSITIVE_INFINITY : Wire.NEGATIVE_INFINITY;
     }
     requireYear(time.getYear());
-    return time.toEpochSecond(ZoneOffset.UTC) * 1_000_000 + time.getNano() / 1_000;
+    return time.toEpochSecond(ZoneOffset.UTC) * 1_000_000 + time.get(ChronoField.MICRO_OF_SECOND);
   }
 
   private static String zoned(OffsetDateTime time) {

@@ -12,6 +12,7 @@ import java.time.format.DateTimeFormatterBuilder;
 import java.time.format.ResolverStyle;
 import java.time.temporal.ChronoField;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /** Dates and times as ISO 8601 text. A time without a zone is UTC. */
 public final class Times {
@@ -65,7 +66,7 @@ public final class Times {
 
   public static OffsetDateTime parse(String text) {
     OffsetDateTime own = parseOwnForm(text);
-    if (own != OffsetDateTime.MIN) {
+    if (own != null) {
       return own;
     }
     return switch (text) {
@@ -76,16 +77,16 @@ public final class Times {
   }
 
   /** Every event has an instant to parse, and DateTimeFormatter is twenty times slower. */
-  private static OffsetDateTime parseOwnForm(String text) {
+  private static @Nullable OffsetDateTime parseOwnForm(String text) {
     String shape = "0000-00-00T00:00:00.000000000";
     int end = text.length() - 1;
     if (end < 19 || end == 20 || end > shape.length() || text.charAt(end) != 'Z') {
-      return OffsetDateTime.MIN;
+      return null;
     }
     for (int i = 0; i < end; i++) {
       char c = text.charAt(i);
       if (shape.charAt(i) == '0' ? c < '0' || c > '9' : c != shape.charAt(i)) {
-        return OffsetDateTime.MIN;
+        return null;
       }
     }
     return OffsetDateTime.of(

@@ -1,9 +1,11 @@
 package dev.asof.event;
 
 import java.util.HashMap;
+import java.util.Locale;
 import java.util.Map;
 import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaBuilder;
 
 /**
  * The text of {@code source.types}. Without a schema, JSON shows a decimal as Base64 with no scale
@@ -22,6 +24,37 @@ public final class TypeHints {
   static String format(Field field, DataType type) {
     boolean text = type.kind() == Kind.DECIMAL && field.schema().type() == Schema.Type.STRING;
     return field.name() + "=" + type + (text ? AS_TEXT : "");
+  }
+
+  /** The reader of a type that a user declares for a field, such as {@code timestamp-micros}. */
+  public static FieldReader declared(String text) {
+    String name = text.replaceAll("[\\s_-]", "").toLowerCase(Locale.ROOT);
+    if (name.matches("decimal\\(\\d{1,3},\\d{1,3}\\)")) {
+      return FieldReader.schemaless(DataType.parse(name), false);
+    }
+    return switch (name) {
+      case "decimaltext" -> FieldReader.schemaless(DataType.of(Kind.DECIMAL), true);
+      case "bytes" -> FieldReader.of(Schema.BYTES_SCHEMA);
+      case "date" -> logical(Wire.DATE);
+      case "timemillis" -> logical(Wire.MILLI_TIME);
+      case "timemicros" -> logical(Wire.MICRO_TIME);
+      case "timenanos" -> logical(Wire.NANO_TIME);
+      case "timestampseconds" -> FieldReader.epochSeconds();
+      case "timestampmillis" -> logical(Wire.MILLI_TIMESTAMP);
+      case "timestampmicros" -> logical(Wire.MICRO_TIMESTAMP);
+      case "timestampnanos" -> logical(Wire.NANO_TIMESTAMP);
+      default ->
+          throw new IllegalArgumentException(
+              "'"
+                  + text
+                  + "' is not one of decimal(p,s), decimal-text, bytes, date, time-millis,"
+                  + " time-micros, time-nanos, timestamp-seconds, timestamp-millis,"
+                  + " timestamp-micros and timestamp-nanos.");
+    };
+  }
+
+  private static FieldReader logical(String name) {
+    return FieldReader.of(SchemaBuilder.int64().name(name).build());
   }
 
   /** The readers of the hinted fields, by field name. */

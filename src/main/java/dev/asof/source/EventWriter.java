@@ -36,7 +36,9 @@ final class EventWriter {
   /** Only the key is required, so that adding or dropping a column is compatible both ways. */
   private static List<RowWriter.Item> items(List<Column> columns, List<Column> key) {
     return columns.stream()
-        .map(column -> new RowWriter.Item(column.name(), column.type().data(), !key.contains(column)))
+        .map(
+            column ->
+                new RowWriter.Item(column.name(), column.type().data(), !key.contains(column)))
         .toList();
   }
 

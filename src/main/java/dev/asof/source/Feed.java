@@ -168,7 +168,8 @@ final class Feed {
     Survey survey = known == null || redefined ? relation.survey(session, window) : known;
     Position start = emitter.position();
     Place place = start.place();
-    if (place != null && !new KeyOrder(relation.columns(), relation.key()).accepts(place.key().get())) {
+    if (place != null
+        && !new KeyOrder(relation.columns(), relation.key()).accepts(place.key().get())) {
       throw guard.lost("Its primary key has other columns than the offset's.");
     }
     if (!window.isIncremental()) {

@@ -29,7 +29,7 @@ final class HistoryGuard {
   static ConnectException unversioned(TableName table) {
     return new ConnectException(
         ("Table %s is no longer temporal: versioning is off, or it or its history table was dropped"
-                    + " or renamed. Changes since then are not recorded. Restore it, or add it to %s.")
+             + " or renamed. Changes since then are not recorded. Restore it, or add it to %s.")
                 .formatted(table, SourceConfig.EXCLUDE)
             + RESYNC);
   }

@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 final class OffsetEdits {
   private static final String FORM =
       " An entry looks like {\"partition\": {\"table\": \"dbo.Items\"}, \"offset\": {\"from\":"
-          + " \"2024-03-01T00:00:00Z\"}}, with \"as_of\" in place of \"from\" to emit the rows as of"
-          + " then first.";
+          + " \"2024-03-01T00:00:00Z\"}}, with \"as_of\" in place of \"from\" to emit the rows as"
+          + " of then first.";
 
   private OffsetEdits() {}
 
@@ -57,7 +57,8 @@ final class OffsetEdits {
     }
     if (from != null && from.isAfter(clock)) {
       throw new ConnectException(
-          "The offset of %s is in the future: the server's clock is at %s.".formatted(partition, clock));
+          "The offset of %s is in the future: the server's clock is at %s."
+              .formatted(partition, clock));
     }
   }
 }

@@ -70,7 +70,11 @@ final class Offsets {
     Object version = offset.get(VERSION);
     if (version != null && !version.toString().equals(Long.toString(CURRENT_VERSION))) {
       throw new IllegalArgumentException(
-          "Its version is " + version + ", and this release reads version " + CURRENT_VERSION + ".");
+          "Its version is "
+              + version
+              + ", and this release reads version "
+              + CURRENT_VERSION
+              + ".");
     }
     Map<String, String> key = new TreeMap<>();
     offset.forEach(

@@ -84,7 +84,8 @@ final class PairFinder {
     Versioning own = entry.versioning();
     if (own != null) {
       Entry history = own.history() == null ? null : byName.get(own.history());
-      return new Pair(name, own, "system/" + entry.id() + "/" + (history == null ? "" : history.id()));
+      return new Pair(
+          name, own, "system/" + entry.id() + "/" + (history == null ? "" : history.id()));
     }
     if (format == null) {
       return null;

@@ -34,7 +34,8 @@ final class Poller {
   private boolean hasPolled;
   private long lastHeartbeat = System.nanoTime();
 
-  Poller(SourceConfig config, List<Subject> subjects, Map<Subject, Position> stored, Outbox outbox) {
+  Poller(
+      SourceConfig config, List<Subject> subjects, Map<Subject, Position> stored, Outbox outbox) {
     this.config = config;
     this.subjects = subjects;
     this.stored = stored;

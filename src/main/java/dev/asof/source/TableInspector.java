@@ -127,7 +127,8 @@ final class TableInspector {
               .formatted(column.name(), current.name(), column.typeName(), exclude));
       return column;
     }
-    Column twin = history.column(column.name()).filter(c -> c.name().equals(column.name())).orElse(null);
+    Column twin =
+        history.column(column.name()).filter(c -> c.name().equals(column.name())).orElse(null);
     if (twin != null && twin.supportedType() != null) {
       if (column.type().data().holds(twin.type().data())) {
         return column;
@@ -147,7 +148,8 @@ final class TableInspector {
       problems.add(
           USER,
           "The login cannot read %s. It needs access to the schema, and: GRANT SELECT ON %s TO %s"
-              .formatted(table.name(), session.dialect().quote(table.name()), session.quotedUser()));
+              .formatted(
+                  table.name(), session.dialect().quote(table.name()), session.quotedUser()));
     }
     for (Column column : own) {
       if (column.is(MASKED)) {
@@ -155,7 +157,10 @@ final class TableInspector {
             SourceConfig.EXCLUDE_COLUMNS,
             "Column %s of %s is masked, so the login would read placeholders. Add it to %s, or run: GRANT UNMASK TO %s"
                 .formatted(
-                    column.name(), pair.name(), SourceConfig.EXCLUDE_COLUMNS, session.quotedUser()));
+                    column.name(),
+                    pair.name(),
+                    SourceConfig.EXCLUDE_COLUMNS,
+                    session.quotedUser()));
       }
     }
     if (table.rowFiltered() && !config.patterns(SourceConfig.UNFILTERED).matches(pair.name())) {

@@ -58,7 +58,8 @@ record TableRelation(TemporalTable table) implements Relation {
     // Every version of a changed key counts, not only changed versions: one that spans the whole
     // window decides whether an overlapping one is a create or an update, and its end a delete.
     String changedKeys = window.isIncremental() ? changedKeys(workspace, sql) : "";
-    String versions = workspace.define("asof_versions", types, sql.touching(columns(), changedKeys));
+    String versions =
+        workspace.define("asof_versions", types, sql.touching(columns(), changedKeys));
 
     int count = columns().size();
     KeyOrder order = new KeyOrder(columns(), key());

@@ -72,7 +72,11 @@ final class VersionSql {
     List<Sql> selects = new ArrayList<>();
     if (table.from().is(Column.Trait.NULLABLE) || table.to().is(Column.Trait.NULLABLE)) {
       selects.addAll(
-          select("1", "1", Sql.of(from + " IS NULL"), Sql.format("%s IS NULL OR %s IS NULL", from, to)));
+          select(
+              "1",
+              "1",
+              Sql.of(from + " IS NULL"),
+              Sql.format("%s IS NULL OR %s IS NULL", from, to)));
     }
     return selects;
   }
@@ -90,7 +94,8 @@ final class VersionSql {
 
   private List<Sql> select(String current, String ended, Sql ifCurrent, Sql ifEnded) {
     return List.of(
-        Sql.format("SELECT %s FROM %s WHERE %s", current, table.currentRows(dialect, "v"), ifCurrent),
+        Sql.format(
+            "SELECT %s FROM %s WHERE %s", current, table.currentRows(dialect, "v"), ifCurrent),
         Sql.format("SELECT %s FROM %s WHERE %s", ended, table.endedRows(dialect, "v"), ifEnded));
   }
 

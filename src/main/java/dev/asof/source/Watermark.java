@@ -17,7 +17,9 @@ final class Watermark {
   /** Covers the moment between a transaction's stamp and its showing, and coarse server clocks. */
   static final Duration MARGIN = Duration.ofMillis(250);
 
-  /** A transaction can begin between the reading of the clock and of the list, but not long after. */
+  /**
+   * A transaction can begin between the reading of the clock and of the list, but not long after.
+   */
   private static final Duration PLAUSIBLE_LEAD = Duration.ofSeconds(5);
 
   /**

@@ -29,7 +29,8 @@ final class Workspace {
     List<Integer> places = IntStream.range(0, types.size()).boxed().toList();
     if (session.engine().readsOneSnapshot()) {
       String columns = places.stream().map(i -> "c" + i).collect(Collectors.joining(", "));
-      definitions.add(Sql.format("%s(%s) AS (%s)", name, columns, Sql.join(" UNION ALL ", selects)));
+      definitions.add(
+          Sql.format("%s(%s) AS (%s)", name, columns, Sql.join(" UNION ALL ", selects)));
       return name;
     }
     List<String> columns =
@@ -45,7 +46,9 @@ final class Workspace {
   /** Streams a query over the defined names, and then frees them. */
   void stream(Sql query, int rowsAtOnce, Rows rows) throws SQLException {
     Sql whole =
-        definitions.isEmpty() ? query : Sql.format("WITH %s %s", Sql.join(", ", definitions), query);
+        definitions.isEmpty()
+            ? query
+            : Sql.format("WITH %s %s", Sql.join(", ", definitions), query);
     session.engine().stream(session, whole, rowsAtOnce, rows);
     for (String table : temporary) {
       session.execute("DROP TABLE " + table);

@@ -17,7 +17,8 @@ final class PostgresActivity {
       Sql.of(
           """
           SELECT clock_timestamp(), pg_is_in_recovery(),
-                 pg_has_role('pg_read_all_stats', 'USAGE')""");
+                 pg_has_role('pg_read_all_stats', 'USAGE')\
+          """);
 
   /** A statement is active, under its own start time, a moment before its transaction shows. */
   private static final String SESSIONS =
@@ -28,14 +29,16 @@ final class PostgresActivity {
             FROM pg_stat_activity) a
       WHERE datname = current_database() AND (began IS NOT NULL OR state = 'disabled')
         AND backend_type NOT IN ('autovacuum worker', 'walsender', 'parallel worker')
-        AND (application_name, usename) IS DISTINCT FROM (%s, session_user)""";
+        AND (application_name, usename) IS DISTINCT FROM (%s, session_user)\
+      """;
 
   private static final Sql PREPARED =
       Sql.of(
           """
           SELECT 'x' || transaction, NULL::timestamptz, 0,
                  format('prepared transaction %L (user %s)', gid, owner)
-          FROM pg_prepared_xacts WHERE database = current_database()""");
+          FROM pg_prepared_xacts WHERE database = current_database()\
+          """);
 
   private record Clock(Instant now, boolean replica, boolean sighted) {}
 
@@ -70,6 +73,9 @@ final class PostgresActivity {
   private static Transaction read(ResultSet row) throws SQLException {
     OffsetDateTime began = row.getObject(2, OffsetDateTime.class);
     return new Transaction(
-        row.getString(1), began == null ? null : began.toInstant(), row.getLong(3), row.getString(4));
+        row.getString(1),
+        began == null ? null : began.toInstant(),
+        row.getLong(3),
+        row.getString(4));
   }
 }

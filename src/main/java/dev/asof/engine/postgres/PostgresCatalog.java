@@ -22,7 +22,8 @@ final class PostgresCatalog implements Catalog {
         AND a.atttypid IN ('timestamp'::regtype, 'timestamptz'::regtype)
       WHERE c.relkind IN ('r', 'p') AND NOT c.relispartition AND c.relpersistence <> 't'
         AND n.nspname NOT IN ('pg_catalog', 'information_schema') %s
-      ORDER BY n.nspname, c.relname, a.attnum""";
+      ORDER BY n.nspname, c.relname, a.attnum\
+      """;
 
   private static final String COLUMNS =
       """
@@ -45,7 +46,8 @@ final class PostgresCatalog implements Catalog {
       JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
       JOIN pg_type t ON t.oid = a.atttypid
       WHERE c.oid = %s
-      ORDER BY a.attnum""";
+      ORDER BY a.attnum\
+      """;
 
   /** Unlike a regclass cast, this needs no privilege. The second branch runs only on a miss. */
   private static final String OID =
@@ -55,7 +57,8 @@ final class PostgresCatalog implements Catalog {
          WHERE r.relkind IN ('r', 'p') AND s.nspname = %s AND r.relname = %s),
         (SELECT min(r.oid) FROM pg_class r JOIN pg_namespace s ON s.oid = r.relnamespace
          WHERE r.relkind IN ('r', 'p') AND lower(s.nspname) = lower(%s)
-           AND lower(r.relname) = lower(%s))))""";
+           AND lower(r.relname) = lower(%s))))\
+      """;
 
   private final Session session;
 
@@ -105,7 +108,8 @@ final class PostgresCatalog implements Catalog {
             CROSS JOIN unnest(i.indkey::int2[]) WITH ORDINALITY k(attnum, place)
             LEFT JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = k.attnum
             WHERE i.indrelid = %s AND i.indpred IS NULL AND k.place <= i.indnkeyatts
-            ORDER BY i.indexrelid, k.place""",
+            ORDER BY i.indexrelid, k.place\
+            """,
             oid(name)));
   }
 
@@ -115,7 +119,8 @@ final class PostgresCatalog implements Catalog {
         Sql.format(
             """
             SELECT p FROM unnest(ARRAY['SELECT', 'INSERT', 'UPDATE']) p
-            WHERE NOT has_any_column_privilege(%s, p)""",
+            WHERE NOT has_any_column_privilege(%s, p)\
+            """,
             oid(name)),
         row -> row.getString(1));
   }

@@ -91,6 +91,11 @@ final class PostgresDialect implements Dialect {
   }
 
   @Override
+  public String createGrant(String schema, String quotedUser) {
+    return "GRANT USAGE, CREATE ON SCHEMA %s TO %s".formatted(quote(schema), quotedUser);
+  }
+
+  @Override
   public String addColumn(TableName table, Column column) {
     return "ALTER TABLE %s ADD COLUMN %s %s"
         .formatted(quote(table), quote(column.name()), column.type().definition());

@@ -35,7 +35,8 @@ public final class PostgresEngine implements Engine {
              set_config('lock_timeout', '10s', false), set_config('jit', 'off', false),
              set_config('plan_cache_mode', 'force_custom_plan', false),
              set_config('cursor_tuple_fraction', '1', false),
-             set_config('work_mem', '64MB', false)""";
+             set_config('work_mem', '64MB', false)\
+      """;
 
   @Override
   public String urlPrefix() {

@@ -10,7 +10,8 @@ import org.postgresql.util.ServerErrorMessage;
 
 final class PostgresErrors {
   private static final Set<String> CONTENTION = Set.of("40001", "40P01", "55P03");
-  private static final Set<String> SCHEMA_CHANGE = Set.of("42P01", "42703", "42P07", "42701", "42710");
+  private static final Set<String> SCHEMA_CHANGE =
+      Set.of("42P01", "42703", "42P07", "42701", "42710");
   private static final Set<String> OUTAGE_CLASSES = Set.of("08", "53", "57", "58");
   private static final Set<String> DATA_CLASSES = Set.of("22", "23", "44", "P0");
   private static final String READ_ONLY = "25006";

@@ -61,7 +61,8 @@ final class PostgresLoader implements Loader {
             .getCopyAPI()
             .copyIn(
                 "COPY %s (%s) FROM STDIN"
-                    .formatted(session.dialect().quote(table), session.dialect().columnList(columns)));
+                    .formatted(
+                        session.dialect().quote(table), session.dialect().columnList(columns)));
     try {
       StringBuilder text = new StringBuilder(CHUNK * 2);
       for (@Nullable Object[] row : rows) {

@@ -21,7 +21,8 @@ final class SqlServerActivity {
                  CAST(DATABASEPROPERTYEX(DB_NAME(), 'Updateability') AS nvarchar(128)),
                  CASE WHEN EXISTS (SELECT 1 FROM sys.tables
                                    WHERE is_memory_optimized = 1 AND temporal_type = 2)
-                   THEN 1 ELSE 0 END""");
+                   THEN 1 ELSE 0 END\
+          """);
 
   /**
    * Covers the instance, since a transaction begun in another database can write here. Types 1 and
@@ -36,14 +37,16 @@ final class SqlServerActivity {
       LEFT JOIN sys.dm_exec_requests r ON r.transaction_id = a.transaction_id
       LEFT JOIN sys.dm_exec_sessions s ON s.session_id = COALESCE(t.session_id, r.session_id)
       WHERE (a.transaction_type IN (1, 4) OR t.is_user_transaction = 1)
-        AND NOT (COALESCE(s.program_name, '') = %s AND s.login_name = SUSER_SNAME())""";
+        AND NOT (COALESCE(s.program_name, '') = %s AND s.login_name = SUSER_SNAME())\
+      """;
 
   /** A natively compiled procedure's transaction shows only here, and with no time. */
   private static final Sql NATIVE_TRANSACTIONS =
       Sql.of(
           """
           SELECT xtp_transaction_id, session_id FROM sys.dm_db_xtp_transactions
-          WHERE transaction_id = 0 AND state IN (0, 3)""");
+          WHERE transaction_id = 0 AND state IN (0, 3)\
+          """);
 
   private static final int AZURE_SQL_DATABASE = 5;
   private static final int MANAGED_INSTANCE = 8;
@@ -99,7 +102,8 @@ final class SqlServerActivity {
           row -> {
             String id = "x" + row.getString(1);
             long number = row.getLong(2);
-            open.add(new Transaction(id, null, number, "session " + number + " (native procedure)"));
+            open.add(
+                new Transaction(id, null, number, "session " + number + " (native procedure)"));
           });
     }
     return open;
@@ -111,7 +115,8 @@ final class SqlServerActivity {
         Sql.of(
             """
             SELECT CAST(SERVERPROPERTY('EngineEdition') AS int),
-                   CAST(SERVERPROPERTY('ProductMajorVersion') AS int)"""),
+                   CAST(SERVERPROPERTY('ProductMajorVersion') AS int)\
+            """),
         row -> {
           int edition = row.getInt(1);
           if (edition == AZURE_SQL_DATABASE) {

@@ -32,7 +32,8 @@ final class SqlServerCatalog implements Catalog {
       LEFT JOIN sys.columns c ON c.object_id = t.object_id
         AND TYPE_NAME(c.system_type_id) IN ('datetime2', 'datetimeoffset', 'datetime')
       WHERE t.is_ms_shipped = 0 %s
-      ORDER BY s.name, t.name, c.column_id""";
+      ORDER BY s.name, t.name, c.column_id\
+      """;
 
   private static final String RETENTION =
       "t.history_retention_period AS retention_count,"
@@ -77,7 +78,8 @@ final class SqlServerCatalog implements Catalog {
       JOIN sys.columns c ON c.object_id = t.object_id
       LEFT JOIN sys.types y ON y.user_type_id = c.user_type_id
       WHERE t.object_id = OBJECT_ID(%s)
-      ORDER BY c.column_id""";
+      ORDER BY c.column_id\
+      """;
 
   private static final int SYSTEM_VERSIONED = 2;
 
@@ -134,7 +136,8 @@ final class SqlServerCatalog implements Catalog {
             JOIN sys.index_columns k ON k.object_id = i.object_id AND k.index_id = i.index_id
             JOIN sys.columns c ON c.object_id = i.object_id AND c.column_id = k.column_id
             WHERE i.object_id = OBJECT_ID(%s) AND i.has_filter = 0 AND k.key_ordinal > 0
-            ORDER BY i.index_id, k.key_ordinal""",
+            ORDER BY i.index_id, k.key_ordinal\
+            """,
             name(table)));
   }
 
@@ -144,7 +147,8 @@ final class SqlServerCatalog implements Catalog {
         Sql.format(
             """
             SELECT p.name FROM (VALUES ('SELECT'), ('INSERT'), ('UPDATE')) p(name)
-            WHERE HAS_PERMS_BY_NAME(%s, 'OBJECT', p.name) = 0""",
+            WHERE HAS_PERMS_BY_NAME(%s, 'OBJECT', p.name) = 0\
+            """,
             name(table)),
         row -> row.getString(1));
   }

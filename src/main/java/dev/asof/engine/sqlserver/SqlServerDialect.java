@@ -97,6 +97,12 @@ final class SqlServerDialect implements Dialect {
   }
 
   @Override
+  public String createGrant(String schema, String quotedUser) {
+    return "GRANT CREATE TABLE TO %s; GRANT ALTER, SELECT, INSERT, UPDATE, DELETE ON SCHEMA::%s TO %s"
+        .formatted(quotedUser, quote(schema), quotedUser);
+  }
+
+  @Override
   public String addColumn(TableName table, Column column) {
     return "ALTER TABLE %s ADD %s %s NULL"
         .formatted(quote(table), quote(column.name()), column.type().definition());

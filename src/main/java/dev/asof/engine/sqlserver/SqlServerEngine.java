@@ -51,7 +51,8 @@ public final class SqlServerEngine implements Engine {
     properties.setProperty("socketTimeout", Long.toString(database.networkTimeout().toMillis()));
     Connection connection = new SQLServerDriver().connect(database.driverUrl(), properties);
     if (connection == null) {
-      throw new SQLException("The URL is not of the form jdbc:sqlserver://host:port;databaseName=x");
+      throw new SQLException(
+          "The URL is not of the form jdbc:sqlserver://host:port;databaseName=x");
     }
     try (Statement settings = connection.createStatement()) {
       settings.execute(SESSION_SETTINGS);
@@ -108,8 +109,10 @@ public final class SqlServerEngine implements Engine {
                     """
                     SELECT 1 FROM sys.databases
                     WHERE name = DB_NAME() AND snapshot_isolation_state = 1
-                      AND is_read_committed_snapshot_on = 0"""));
-    session.execute("SET TRANSACTION ISOLATION LEVEL " + (snapshot ? "SNAPSHOT" : "READ COMMITTED"));
+                      AND is_read_committed_snapshot_on = 0\
+                    """));
+    session.execute(
+        "SET TRANSACTION ISOLATION LEVEL " + (snapshot ? "SNAPSHOT" : "READ COMMITTED"));
   }
 
   @Override

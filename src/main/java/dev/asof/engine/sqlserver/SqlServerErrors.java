@@ -23,8 +23,8 @@ final class SqlServerErrors {
 
   private static final Set<Integer> BAD_DATA =
       Set.of(
-          220, 232, 241, 242, 244, 245, 248, 511, 515, 547, 1946, 2601, 2627, 2628, 3609, 6522, 8114,
-          8115, 8134, 8152, 8169);
+          220, 232, 241, 242, 244, 245, 248, 511, 515, 547, 1946, 2601, 2627, 2628, 3609, 6522,
+          8114, 8115, 8134, 8152, 8169);
 
   /** Of the errors about data, these name a constraint or a column before they quote a value. */
   private static final Set<Integer> NAMING = Set.of(515, 547, 2601, 2627, 2628);

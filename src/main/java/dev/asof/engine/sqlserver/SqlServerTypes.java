@@ -99,7 +99,8 @@ final class SqlServerTypes {
       case JSON, XML -> nvarchar(0);
       case UUID -> plain(Kind.UUID, "uniqueidentifier");
       case HIERARCHY -> plain(Kind.HIERARCHY, "hierarchyid").readingAs("nvarchar(4000)");
-      case BYTES -> sized(Kind.BYTES, "varbinary", data.size() > LONGEST_VARBINARY ? 0 : data.size());
+      case BYTES ->
+          sized(Kind.BYTES, "varbinary", data.size() > LONGEST_VARBINARY ? 0 : data.size());
       case GEOGRAPHY, GEOMETRY -> plain(data.kind(), data.kind().toString()).readingAs(MAX_BYTES);
       case DATE -> plain(Kind.DATE, "date");
       case TIME -> time(Kind.TIME, "time", digits);

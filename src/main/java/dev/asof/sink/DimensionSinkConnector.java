@@ -1,0 +1,57 @@
+package dev.asof.sink;
+
+import dev.asof.engine.Release;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.Config;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.connect.connector.Task;
+import org.apache.kafka.connect.sink.SinkConnector;
+
+/** Versions change events into Type-2 dimensions. */
+public final class DimensionSinkConnector extends SinkConnector {
+  private Map<String, String> settings = Map.of();
+
+  @Override
+  public String version() {
+    return Release.VERSION;
+  }
+
+  @Override
+  public ConfigDef config() {
+    return SinkConfig.DEFINITION;
+  }
+
+  @Override
+  public Config validate(Map<String, String> settings) {
+    return SinkValidator.validate(settings).toConfig(config(), settings);
+  }
+
+  @Override
+  public Class<? extends Task> taskClass() {
+    return DimensionSinkTask.class;
+  }
+
+  /** Any offset is safe: an event that is applied again changes nothing. */
+  @Override
+  public boolean alterOffsets(Map<String, String> settings, Map<TopicPartition, Long> offsets) {
+    return true;
+  }
+
+  @Override
+  public void start(Map<String, String> settings) {
+    this.settings = settings;
+  }
+
+  @Override
+  public List<Map<String, String>> taskConfigs(int maxTasks) {
+    return Collections.nCopies(maxTasks, settings);
+  }
+
+  @Override
+  public void stop() {
+    // The connector holds nothing open.
+  }
+}

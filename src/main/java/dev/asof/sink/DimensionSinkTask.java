@@ -1,0 +1,115 @@
+package dev.asof.sink;
+
+import dev.asof.engine.Release;
+import dev.asof.sink.table.Rejection;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.apache.kafka.connect.errors.RetriableException;
+import org.apache.kafka.connect.sink.ErrantRecordReporter;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.apache.kafka.connect.sink.SinkTask;
+import org.jspecify.annotations.Nullable;
+
+/** Adapts a {@link Pipeline} to the worker. */
+public final class DimensionSinkTask extends SinkTask {
+  /** How long a poll may wait for more records while some are gathered. */
+  private static final long LINGER_MILLIS = 10;
+
+  private @Nullable Pipeline pipeline;
+  private boolean tolerant;
+
+  /** The worker only logs what a commit throws, so the next put throws it again. */
+  private @Nullable RuntimeException fatal;
+
+  @Override
+  public String version() {
+    return Release.VERSION;
+  }
+
+  @Override
+  public void start(Map<String, String> settings) {
+    tolerant = "all".equalsIgnoreCase(settings.getOrDefault("errors.tolerance", "").strip());
+    pipeline = new Pipeline(new SinkConfig(settings), context::offset, this::reject);
+  }
+
+  @Override
+  public void put(Collection<SinkRecord> records) {
+    if (fatal != null) {
+      throw fatal;
+    }
+    Pipeline open = Objects.requireNonNull(pipeline);
+    try {
+      open.accept(records);
+    } catch (SQLException e) {
+      context.timeout(open.backOff(e).toMillis());
+      throw new RetriableException(
+          "The warehouse is not taking writes; the batch will be retried.");
+    }
+    if (records.isEmpty() || open.isDue()) {
+      flush(Map.of());
+    } else {
+      context.timeout(LINGER_MILLIS);
+    }
+  }
+
+  /** After a passing failure the records stay gathered, and the next put tries again. */
+  @Override
+  public void flush(Map<TopicPartition, OffsetAndMetadata> offsets) {
+    Pipeline open = Objects.requireNonNull(pipeline);
+    try {
+      try {
+        open.flush();
+      } catch (SQLException e) {
+        context.timeout(open.backOff(e).toMillis());
+      }
+    } catch (RuntimeException e) {
+      fatal = e;
+      throw e;
+    }
+  }
+
+  /** Offsets are committed only for what the database has committed. */
+  @Override
+  public Map<TopicPartition, OffsetAndMetadata> preCommit(
+      Map<TopicPartition, OffsetAndMetadata> offsets) {
+    Pipeline open = Objects.requireNonNull(pipeline);
+    if (fatal == null) {
+      flush(offsets);
+    }
+    if (fatal != null || !open.isFlushed()) {
+      return Map.of();
+    }
+    Map<TopicPartition, OffsetAndMetadata> committed = new HashMap<>(offsets);
+    committed.keySet().removeIf(open::isSeeking);
+    return committed;
+  }
+
+  @Override
+  public void close(Collection<TopicPartition> partitions) {
+    Objects.requireNonNull(pipeline).release(partitions);
+  }
+
+  @Override
+  public void stop() {
+    if (pipeline != null) {
+      pipeline.close();
+    }
+  }
+
+  private void reject(Rejection rejection) {
+    ErrantRecordReporter reporter = context.errantRecordReporter();
+    if (!tolerant || reporter == null) {
+      throw new ConnectException(
+          rejection
+              + " To set such records aside, use errors.tolerance=all with"
+              + " errors.deadletterqueue.topic.name.");
+    }
+    var unused = reporter.report(rejection.record(), rejection.toException());
+  }
+}

@@ -1,0 +1,131 @@
+package dev.asof.sink;
+
+import dev.asof.event.Heartbeat;
+import dev.asof.sink.history.Values;
+import dev.asof.sink.input.Decoder;
+import dev.asof.sink.input.Incoming;
+import dev.asof.sink.progress.Progress;
+import dev.asof.sink.table.Batch;
+import dev.asof.sink.table.Rejection;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.apache.kafka.connect.errors.DataException;
+import org.apache.kafka.connect.sink.SinkRecord;
+
+/**
+ * Gathers records into a batch for each topic, across polls. Large batches matter while the sink is
+ * behind: a version that ends inside its batch is inserted already closed.
+ */
+final class Gatherer {
+  private static final long MOST_BYTES = 64L << 20;
+  private static final Duration LONGEST_WAIT = Duration.ofMillis(300);
+
+  /** Rough heap costs, allowing for the before image and the converter's own objects. */
+  private static final int BYTES_PER_RECORD = 600;
+
+  private static final int BYTES_PER_VALUE = 120;
+  private static final int BYTES_PER_CHARACTER = 4;
+
+  private final SinkConfig config;
+  private final int batchSize;
+  private final Consumer<Rejection> rejections;
+  private final Map<String, Decoder> decoders = new HashMap<>();
+  private final Map<String, Boolean> subscribed = new HashMap<>();
+  private Map<String, Batch> batches = new LinkedHashMap<>();
+  private int records;
+  private long bytes;
+  private long since;
+
+  Gatherer(SinkConfig config, Consumer<Rejection> rejections) {
+    this.config = config;
+    this.rejections = rejections;
+    batchSize = config.getInt(SinkConfig.BATCH_SIZE);
+  }
+
+  static boolean isHeartbeat(SinkRecord record) {
+    return record.originalTopic().startsWith(Heartbeat.TOPIC_PREFIX);
+  }
+
+  void add(SinkRecord record) {
+    try {
+      if (isHeartbeat(record)) {
+        heartbeat(record);
+        return;
+      }
+      Incoming event =
+          decoders
+              .computeIfAbsent(record.topic(), topic -> new Decoder(config.table(topic).input()))
+              .decode(record);
+      if (event != null) {
+        batch(record.topic()).events.add(event);
+        records++;
+        bytes += size(event.values());
+      }
+    } catch (DataException e) {
+      rejections.accept(new Rejection(record, String.valueOf(e.getMessage())));
+    }
+  }
+
+  /** Notes how far a partition has been taken, to be stored with its rows. */
+  void reached(SinkRecord last, Progress.Reach reach) {
+    Batch batch = batch(last.topic());
+    batch.originalTopic = last.originalTopic();
+    batch.partitions.put(last.originalKafkaPartition(), reach);
+  }
+
+  private void heartbeat(SinkRecord record) {
+    if (record.value() == null) {
+      return;
+    }
+    try {
+      Heartbeat heartbeat = Heartbeat.read(record.value());
+      if (subscribed.computeIfAbsent(heartbeat.topic(), config::subscribesTo)) {
+        batch(heartbeat.topic()).heartbeats.add(heartbeat);
+        records++;
+      }
+    } catch (IllegalArgumentException e) {
+      throw new DataException("The heartbeat is not as AsOf writes it.");
+    }
+  }
+
+  private Batch batch(String topic) {
+    if (batches.isEmpty()) {
+      since = System.nanoTime();
+    }
+    return batches.computeIfAbsent(topic, key -> new Batch());
+  }
+
+  boolean isEmpty() {
+    return batches.isEmpty();
+  }
+
+  boolean isDue() {
+    return records >= batchSize
+        || bytes >= MOST_BYTES
+        || (!isEmpty() && System.nanoTime() - since >= LONGEST_WAIT.toNanos());
+  }
+
+  /** Hands over the batches, by topic, and starts again. */
+  Map<String, Batch> take() {
+    Map<String, Batch> taken = batches;
+    batches = new LinkedHashMap<>();
+    records = 0;
+    bytes = 0;
+    return taken;
+  }
+
+  private static long size(Values values) {
+    long size = BYTES_PER_RECORD + (long) values.size() * BYTES_PER_VALUE;
+    for (int i = 0; i < values.size(); i++) {
+      if (values.get(i) instanceof String text) {
+        size += (long) text.length() * BYTES_PER_CHARACTER;
+      } else if (values.get(i) instanceof byte[] binary) {
+        size += (long) binary.length * BYTES_PER_CHARACTER;
+      }
+    }
+    return size;
+  }
+}

@@ -1,0 +1,105 @@
+package dev.asof.sink;
+
+import static org.apache.kafka.common.config.ConfigDef.Importance.LOW;
+
+import dev.asof.engine.ConnectionSettings;
+import dev.asof.engine.Database;
+import dev.asof.engine.Setting;
+import dev.asof.event.Heartbeat;
+import dev.asof.sink.progress.ExpiryGuard;
+import dev.asof.sink.table.TableSettings;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigDef.Type;
+import org.apache.kafka.connect.sink.SinkTask;
+
+/** The sink connector's settings. */
+final class SinkConfig extends AbstractConfig {
+  static final String BATCH_SIZE = "batch.size";
+  static final String PER_TOPIC = "topic.";
+
+  private enum OnExpired {
+    STOP,
+    CONTINUE
+  }
+
+  /** A setting of the form {@code topic.<topic>.<property>}. */
+  record PerTopic(String topic, String property) {
+    /** A topic's name has dots too, so the property is found from the end. */
+    static Optional<PerTopic> parse(String setting) {
+      return TableSettings.DEFINITION.names().stream()
+          .filter(name -> setting.endsWith("." + name))
+          .filter(name -> setting.length() > PER_TOPIC.length() + name.length() + 1)
+          .max(Comparator.comparingInt(String::length))
+          .map(
+              name ->
+                  new PerTopic(
+                      setting.substring(PER_TOPIC.length(), setting.length() - name.length() - 1),
+                      name));
+    }
+  }
+
+  static final ConfigDef DEFINITION =
+      TableSettings.define(ConnectionSettings.definition())
+          .define(
+              BATCH_SIZE,
+              Type.INT,
+              20_000,
+              ConfigDef.Range.between(1, 1_000_000),
+              LOW,
+              "The most records to gather, across polls, before writing. A batch also ends at"
+                  + " about 64 MB of heap, and as soon as no more records are waiting.")
+          .define(
+              ExpiryGuard.SETTING,
+              Type.STRING,
+              "stop",
+              Setting.parsedBy(text -> Setting.choice(OnExpired.class, text)),
+              LOW,
+              "`stop` or `continue`, when records have expired before they were read.");
+
+  private final Map<String, String> settings;
+
+  SinkConfig(Map<String, String> settings) {
+    super(DEFINITION, settings, false);
+    this.settings = settings;
+  }
+
+  Database database() {
+    return ConnectionSettings.database(this);
+  }
+
+  boolean stopsOnExpiry() {
+    String choice = getString(ExpiryGuard.SETTING);
+    return choice.isBlank() || Setting.choice(OnExpired.class, choice) == OnExpired.STOP;
+  }
+
+  TableSettings table(String topic) {
+    Map<String, String> merged = new HashMap<>(settings);
+    for (String property : TableSettings.DEFINITION.names()) {
+      String own = PER_TOPIC + topic + "." + property;
+      if (settings.containsKey(own)) {
+        merged.put(property, settings.get(own));
+      }
+    }
+    return new TableSettings(topic, merged);
+  }
+
+  /** The topics that are listed by name, less those of heartbeats. */
+  List<String> listedTopics() {
+    return Setting.split(settings.get(SinkTask.TOPICS_CONFIG), ',').stream()
+        .filter(topic -> !topic.startsWith(Heartbeat.TOPIC_PREFIX))
+        .toList();
+  }
+
+  boolean subscribesTo(String topic) {
+    String regex = settings.get(SinkTask.TOPICS_REGEX_CONFIG);
+    return (regex != null && !regex.isBlank())
+        ? topic.matches(regex.strip())
+        : listedTopics().contains(topic);
+  }
+}

@@ -1,0 +1,97 @@
+package dev.asof.sink;
+
+import dev.asof.engine.ConnectionSettings;
+import dev.asof.engine.Problems;
+import dev.asof.engine.Session;
+import dev.asof.engine.TableName;
+import dev.asof.sink.table.TableCheck;
+import dev.asof.sink.table.TableSettings;
+import java.sql.SQLException;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.PatternSyntaxException;
+import org.apache.kafka.connect.sink.SinkTask;
+
+/** Finds everything that would stop a sink and can be known before its first record. */
+final class SinkValidator {
+  private SinkValidator() {}
+
+  static Problems validate(Map<String, String> settings) {
+    Problems problems = Problems.in(SinkConfig.DEFINITION, settings);
+    Set<String> overridden = new LinkedHashSet<>();
+    settings.forEach(
+        (setting, value) -> {
+          if (setting.startsWith(SinkConfig.PER_TOPIC)) {
+            checkOverride(setting, value, problems).ifPresent(overridden::add);
+          }
+        });
+    if (!problems.isEmpty()) {
+      return problems;
+    }
+    SinkConfig config = new SinkConfig(settings);
+    try (Session session = config.database().open(Warehouse.APPLICATION)) {
+      Set<String> topics = new LinkedHashSet<>(config.listedTopics());
+      overridden.stream().filter(config::subscribesTo).forEach(topics::add);
+      checkTables(session, config, topics, settings, problems);
+      // A transform may rename topics, and then the overrides go by the new names.
+      if (!settings.containsKey("transforms")) {
+        overridden.removeAll(topics);
+        overridden.forEach(
+            topic ->
+                problems.add(
+                    SinkTask.TOPICS_CONFIG,
+                    "There are settings for topic "
+                        + topic
+                        + ", which the connector does not read."));
+      }
+    } catch (SQLException e) {
+      ConnectionSettings.report(config.database(), e, problems);
+    } catch (PatternSyntaxException e) {
+      problems.add(SinkTask.TOPICS_REGEX_CONFIG, "It is not a regular expression.");
+    }
+    return problems;
+  }
+
+  /** Gives the setting's topic. */
+  private static Optional<String> checkOverride(String setting, String value, Problems problems) {
+    Optional<SinkConfig.PerTopic> parsed = SinkConfig.PerTopic.parse(setting);
+    if (parsed.isEmpty()) {
+      problems.add(
+          setting, "It is not topic.<topic>.<property> with a table setting as the property.");
+      return Optional.empty();
+    }
+    Problems.in(TableSettings.DEFINITION, Collections.singletonMap(parsed.get().property(), value))
+        .messages()
+        .forEach(message -> problems.add(setting, message));
+    return Optional.of(parsed.get().topic());
+  }
+
+  private static void checkTables(
+      Session session,
+      SinkConfig config,
+      Set<String> topics,
+      Map<String, String> settings,
+      Problems problems)
+      throws SQLException {
+    Map<TableName, String> owners = new HashMap<>();
+    for (String topic : settings.containsKey("transforms") ? Set.<String>of() : topics) {
+      TableSettings table = config.table(topic);
+      TableName name = TableCheck.locate(session, table);
+      Problems own = new Problems();
+      String other = owners.put(name, topic);
+      if (other != null) {
+        own.add(TableSettings.NAME_FORMAT, Warehouse.shared(topic, other, name));
+      }
+      TableCheck.validate(session, name, table, own);
+      own.forEach(
+          (setting, message) -> {
+            String specific = SinkConfig.PER_TOPIC + topic + "." + setting;
+            problems.add(settings.containsKey(specific) ? specific : setting, message);
+          });
+    }
+  }
+}

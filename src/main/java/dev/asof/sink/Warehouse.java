@@ -1,0 +1,67 @@
+package dev.asof.sink;
+
+import dev.asof.engine.Session;
+import dev.asof.engine.TableName;
+import dev.asof.sink.progress.Progress;
+import dev.asof.sink.table.Batch;
+import dev.asof.sink.table.Rejection;
+import dev.asof.sink.table.TableSettings;
+import dev.asof.sink.table.TableWriter;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+
+/** One connection and the tables written through it. It reconnects when next used. */
+final class Warehouse implements AutoCloseable {
+  static final String APPLICATION = "AsOf sink";
+
+  private final SinkConfig config;
+  private final Map<String, TableWriter> writers = new HashMap<>();
+  private final Map<TableName, String> topics = new HashMap<>();
+  private @Nullable Session session;
+
+  Warehouse(SinkConfig config) {
+    this.config = config;
+  }
+
+  static String shared(String topic, String other, TableName table) {
+    return "Topics %s and %s would both be written to %s, mixing their histories. Give each its own table in %s."
+        .formatted(topic, other, table, TableSettings.NAME_FORMAT);
+  }
+
+  void write(String topic, Batch batch, Consumer<Rejection> rejections) throws SQLException {
+    writer(topic).write(batch, rejections);
+  }
+
+  Progress progress(String topic) throws SQLException {
+    return writer(topic).progress().orElseGet(Progress::new);
+  }
+
+  private TableWriter writer(String topic) throws SQLException {
+    if (session == null) {
+      session = config.database().open(APPLICATION);
+    }
+    TableWriter writer = writers.get(topic);
+    if (writer == null) {
+      writer = new TableWriter(session, config.table(topic));
+      String other = topics.putIfAbsent(writer.name(), topic);
+      if (other != null && !other.equals(topic)) {
+        throw new ConnectException(shared(topic, other, writer.name()));
+      }
+      writers.put(topic, writer);
+    }
+    return writer;
+  }
+
+  @Override
+  public void close() {
+    writers.clear();
+    if (session != null) {
+      session.close();
+      session = null;
+    }
+  }
+}

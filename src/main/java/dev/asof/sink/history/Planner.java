@@ -1,0 +1,238 @@
+package dev.asof.sink.history;
+
+import dev.asof.event.Times;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All Type-2 logic. It recovers the events behind a key's stored rows, adds the new ones, lays the
+ * rows out again and reports the difference. The result depends only on the set of events.
+ */
+public final class Planner {
+  /** A row as it should be, beside the point where it starts. */
+  private static final class Segment {
+    final Point point;
+    Row row;
+
+    Segment(Point point, Row row) {
+      this.point = point;
+      this.row = row;
+    }
+  }
+
+  private final Rules rules;
+  private final NavigableMap<Instant, Point> points;
+  private final List<Segment> segments = new ArrayList<>();
+  private final List<Mark> marks = new ArrayList<>();
+
+  /** The tick of the earliest new event. Nothing before it changes, but for a row's end. */
+  private Instant earliest = Row.OPEN;
+
+  private @Nullable Segment open;
+  private boolean anyRow;
+  private int version;
+
+  private Planner(Rules rules, NavigableMap<Instant, Point> points) {
+    this.rules = rules;
+    this.points = points;
+  }
+
+  /**
+   * Plans one key.
+   *
+   * @param rows at least those that end at or after the earliest event's tick; all of them where
+   *     {@link Rules#needsWholeHistory}
+   * @param marks likewise
+   */
+  public static Plan plan(Rules rules, List<Row> rows, List<Mark> marks, List<Event> events) {
+    Planner planner = new Planner(rules, Points.recover(rules, rows, marks));
+    Type1 type1 =
+        rules.type1().isEmpty() ? null : new Type1(rules, planner.points.values(), marks, events);
+    events.forEach(planner::add);
+    planner.points.values().forEach(planner::layOut);
+    if (type1 != null) {
+      planner.overwrite(type1, marks);
+    }
+    return planner.difference();
+  }
+
+  private void add(Event event) {
+    if (event.deleted() && rules.deletes() == Rules.Deletes.IGNORE) {
+      return;
+    }
+    Instant tick = rules.tick().apply(event.stamp().at());
+    earliest = Times.min(earliest, tick);
+    Point point = points.get(tick);
+    if (point == null) {
+      point = new Point(tick, event.stamp(), event.deleted() ? null : event.values());
+      point.fresh = true;
+      points.put(tick, point);
+    } else {
+      point.offer(event, rules);
+    }
+  }
+
+  private void layOut(Point point) {
+    Values values = point.values;
+    if (point.tick.isBefore(earliest)) {
+      keep(point);
+    } else if (values == null) {
+      delete(point);
+    } else {
+      upsert(point, values);
+    }
+  }
+
+  private void keep(Point point) {
+    Row row = point.row;
+    if (row != null || point.values == null) {
+      boolean endedEarlier = open != null && open.row.until().isBefore(earliest);
+      // In marker mode a repeated delete leaves the marker row standing.
+      boolean passes = row == null && open != null && open.row.until().isAfter(point.tick);
+      if (!endedEarlier && !passes) {
+        close(point.tick);
+      }
+      open = passes ? open : null;
+    }
+    if (row != null) {
+      Segment segment = new Segment(point, row);
+      segments.add(segment);
+      if (!row.isVoid()) {
+        open = segment;
+        anyRow = true;
+        version = row.version();
+      }
+    }
+  }
+
+  private void upsert(Point point, Values sent) {
+    Values live = open == null || open.row.deleted() ? null : open.row.values();
+    Values values = sent.filledFrom(live);
+    boolean starts = point.row != null || live == null || rules.differ(values, live);
+    if (starts) {
+      start(point, values, false);
+    }
+    remember(point, starts ? Mark.Kind.VERSION : Mark.Kind.SAME, starts);
+  }
+
+  private void delete(Point point) {
+    Segment last = open;
+    Row row = point.row;
+    boolean inferred = !point.fresh && point.mark == null && row == null;
+    boolean marking = rules.deletes() == Rules.Deletes.MARKER && !inferred;
+    if (marking && last != null) {
+      if (row != null || !last.row.deleted()) {
+        start(point, last.row.values(), true);
+      }
+    } else {
+      close(point.tick);
+      open = null;
+      if (row != null) {
+        Row undone = new Row(row.id(), point.tick, point.tick, row.values(), false, 0);
+        segments.add(new Segment(point, undone));
+      }
+    }
+    remember(point, Mark.Kind.DELETE, !marking && last != null && row == null);
+  }
+
+  private void start(Point point, Values values, boolean deleted) {
+    close(point.tick);
+    Row stored = point.row;
+    version++;
+    open =
+        new Segment(
+            point,
+            new Row(
+                stored == null ? null : stored.id(),
+                shownFrom(point),
+                Row.OPEN,
+                values,
+                deleted,
+                rules.numbered() ? version : 0));
+    segments.add(open);
+    anyRow = true;
+  }
+
+  private Instant shownFrom(Point point) {
+    Instant start = rules.startOfTime();
+    Row stored = point.row;
+    if (start == null || anyRow || start.equals(point.tick)) {
+      return point.tick;
+    }
+    if (stored != null && stored.from().equals(start)) {
+      return start;
+    }
+    // A first row that another loader dated otherwise stays so.
+    if (stored != null && !stored.isVoid() && segments.isEmpty()) {
+      return point.tick;
+    }
+    marks.add(new Mark(point.stamp, Mark.Kind.FIRST, List.of()));
+    return start;
+  }
+
+  private void close(Instant tick) {
+    if (open != null) {
+      open.row = open.row.endingAt(tick);
+    }
+  }
+
+  /** Adds a mark unless one is stored or the rows say it all. */
+  private void remember(Point point, Mark.Kind kind, boolean shownByRows) {
+    Mark stored = point.mark;
+    List<Integer> unavailable = Point.unavailable(point.values);
+    if (stored == null
+        && shownByRows
+        && unavailable.isEmpty()
+        && point.stamp.position().isEmpty()
+        && point.stamp.at().equals(point.tick)) {
+      return;
+    }
+    Mark mark = new Mark(point.stamp, kind, unavailable);
+    if (stored == null || mark.beats(stored)) {
+      marks.add(mark);
+    }
+  }
+
+  private void overwrite(Type1 type1, List<Mark> stored) {
+    Event upsert = type1.anyUpsert();
+    if (segments.isEmpty() && upsert != null) {
+      // Deletes in the same tick left no row, and the latest values need one to live in.
+      Instant tick = rules.tick().apply(upsert.stamp().at());
+      Row holder = new Row(null, tick, tick, upsert.values().filledFrom(null), false, 0);
+      segments.add(new Segment(Objects.requireNonNull(points.get(tick)), holder));
+    }
+    Instant takeOver = rules.takeOver();
+    for (Segment segment : segments) {
+      if (takeOver == null || segment.row.until().isAfter(takeOver) || segment.row.isVoid()) {
+        segment.row = segment.row.holding(type1.overwrite(segment.row.values()));
+      }
+    }
+    for (Mark source : type1.sources()) {
+      Point point = points.get(rules.tick().apply(source.stamp().at()));
+      boolean displaced =
+          point != null && (point.values == null || !point.stamp.equals(source.stamp()));
+      if (displaced
+          && stored.stream().noneMatch(m -> !m.isDelete() && m.stamp().equals(source.stamp()))) {
+        marks.add(source);
+      }
+    }
+  }
+
+  private Plan difference() {
+    List<Row> inserts = new ArrayList<>();
+    List<Plan.Amendment> amendments = new ArrayList<>();
+    for (Segment segment : segments) {
+      Row stored = segment.point.row;
+      if (stored == null) {
+        inserts.add(segment.row);
+      } else if (!stored.equals(segment.row)) {
+        amendments.add(new Plan.Amendment(stored, segment.row));
+      }
+    }
+    return new Plan(inserts, amendments, marks);
+  }
+}

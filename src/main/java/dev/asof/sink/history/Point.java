@@ -1,0 +1,58 @@
+package dev.asof.sink.history;
+
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One tick of a key's history: the event that speaks for it, and what is stored for it. */
+final class Point {
+  final Instant tick;
+  Stamp stamp;
+
+  /** Null for a delete. */
+  @Nullable Values values;
+
+  @Nullable Row row;
+  @Nullable Mark mark;
+
+  /** Whether a new event speaks for it. */
+  boolean fresh;
+
+  Point(Instant tick, Stamp stamp, @Nullable Values values) {
+    this.tick = tick;
+    this.stamp = stamp;
+    this.values = values;
+  }
+
+  /**
+   * Lets the later event speak. At one stamp a row beats a delete, and of two different rows a
+   * fixed one wins, so that the order of arrival never matters.
+   */
+  void offer(Event event, Rules rules) {
+    Values own = values;
+    Values offered = event.deleted() ? null : event.values();
+    int order = event.stamp().compareTo(stamp);
+    if (order == 0 && offered != null) {
+      order = own == null ? 1 : rules.compare(offered, own);
+    }
+    if (order > 0) {
+      stamp = event.stamp();
+      values = offered == null || own == null ? offered : offered.filledFrom(own);
+      fresh = true;
+    } else if (own != null && offered != null) {
+      values = own.filledFrom(offered);
+    }
+  }
+
+  static List<Integer> unavailable(@Nullable Values values) {
+    List<Integer> columns = List.of();
+    for (int i = 0; values != null && i < values.size(); i++) {
+      if (!values.isAvailable(i)) {
+        columns = new ArrayList<>(columns);
+        columns.add(i);
+      }
+    }
+    return columns;
+  }
+}

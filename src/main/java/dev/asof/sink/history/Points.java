@@ -1,0 +1,114 @@
+package dev.asof.sink.history;
+
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Recovers, from a key's stored rows and marks, the events that made them. */
+final class Points {
+  private Points() {}
+
+  static NavigableMap<Instant, Point> recover(Rules rules, List<Row> rows, List<Mark> marks) {
+    NavigableMap<Instant, Point> points = new TreeMap<>();
+    if (rows.isEmpty() && marks.isEmpty()) {
+      return points;
+    }
+    Map<Instant, Mark> speakers = new HashMap<>();
+    for (Mark mark : marks) {
+      if (mark.kind() != Mark.Kind.FIRST) {
+        speakers.merge(rules.tick().apply(mark.stamp().at()), mark, (a, b) -> b.beats(a) ? b : a);
+      }
+    }
+    List<Row> ordered = new ArrayList<>(rows);
+    ordered.sort(Comparator.comparing(Row::from).thenComparing(Row::until));
+    for (Row row : ordered) {
+      Instant start = start(rules, row, rows, marks);
+      addRow(points, start, row, speakers.get(start));
+    }
+    addEnds(points);
+    speakers.forEach(
+        (tick, mark) -> {
+          Point point = points.get(tick);
+          // A version's mark without its row is left from a row that somebody deleted.
+          if ((point == null || point.row == null) && mark.kind() != Mark.Kind.VERSION) {
+            point = new Point(tick, mark.stamp(), null);
+            point.mark = mark;
+            points.put(tick, point);
+          }
+        });
+    resolveValues(points);
+    return points;
+  }
+
+  /** A row that is shown from the start of time begins where a mark says. */
+  private static Instant start(Rules rules, Row row, List<Row> rows, List<Mark> marks) {
+    if (!row.from().equals(rules.startOfTime())) {
+      return row.from();
+    }
+    return marks.stream()
+        .filter(mark -> mark.kind() == Mark.Kind.FIRST)
+        .map(mark -> rules.tick().apply(mark.stamp().at()))
+        .filter(tick -> tick.isBefore(row.until()))
+        .filter(tick -> rows.stream().noneMatch(other -> other.from().equals(tick)))
+        .min(Comparator.naturalOrder())
+        .orElse(row.from());
+  }
+
+  private static void addRow(
+      NavigableMap<Instant, Point> points, Instant start, Row row, @Nullable Mark mark) {
+    boolean undone = mark != null && mark.isDelete() && !row.deleted();
+    if (row.isVoid() && !undone) {
+      return;
+    }
+    Stamp stamp = mark == null ? Stamp.of(start) : mark.stamp();
+    Point point = new Point(start, stamp, undone || row.deleted() ? null : row.values());
+    point.row = undone ? row.endingAt(row.from()) : row;
+    point.mark = mark;
+    points.put(start, point);
+  }
+
+  /** A row that ends where no other starts was ended by a delete. */
+  private static void addEnds(NavigableMap<Instant, Point> points) {
+    List<Instant> ends = new ArrayList<>();
+    Instant next = Row.OPEN;
+    for (Point point : points.descendingMap().values()) {
+      Row row = point.row;
+      if (row != null && !row.isVoid() && row.until().isBefore(next)) {
+        ends.add(row.until());
+      }
+      next = point.tick;
+    }
+    ends.forEach(end -> points.put(end, new Point(end, Stamp.of(end), null)));
+  }
+
+  /** An event that changed nothing had the values of the row that covers it. */
+  private static void resolveValues(NavigableMap<Instant, Point> points) {
+    Values covering = null;
+    for (Iterator<Point> each = points.values().iterator(); each.hasNext(); ) {
+      Point point = each.next();
+      Mark mark = point.mark;
+      if (point.row == null && mark != null && mark.kind() == Mark.Kind.SAME) {
+        if (covering == null) {
+          each.remove();
+          continue;
+        }
+        point.values = covering;
+      }
+      covering = point.values;
+      Values sent = covering;
+      if (mark != null && sent != null) {
+        for (int column : mark.unavailable()) {
+          sent = sent.with(column, Values.UNAVAILABLE);
+        }
+        point.values = sent;
+      }
+    }
+  }
+}

@@ -1,0 +1,59 @@
+package dev.asof.sink.history;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A dimension's conventions.
+ *
+ * @param tick gives the instant at which an event's row starts. Events that share a tick share a
+ *     row, which holds the last of them.
+ * @param startOfTime where a key's first row starts instead, if given
+ * @param takeOver rows that end by this instant are never touched
+ * @param type1 the columns that are overwritten in every row
+ */
+public record Rules(
+    UnaryOperator<Instant> tick,
+    @Nullable Instant startOfTime,
+    @Nullable Instant takeOver,
+    List<Integer> type1,
+    Deletes deletes,
+    boolean numbered) {
+
+  /** What a delete does. */
+  public enum Deletes {
+    CLOSE,
+    MARKER,
+    IGNORE
+  }
+
+  /** Otherwise, rows that end before a key's earliest new event do not affect its plan. */
+  public boolean needsWholeHistory() {
+    return startOfTime != null || !type1.isEmpty() || deletes == Deletes.MARKER || numbered;
+  }
+
+  /** Compares the tracked values that both have; 0 if they are one version. */
+  int compare(Values a, Values b) {
+    for (int i = 0; i < a.size(); i++) {
+      if (!Objects.deepEquals(a.get(i), b.get(i))
+          && a.isAvailable(i)
+          && b.isAvailable(i)
+          && !type1.contains(i)) {
+        return Values.compare(a.get(i), b.get(i));
+      }
+    }
+    return 0;
+  }
+
+  boolean differ(Values a, Values b) {
+    for (int i = 0; i < a.size(); i++) {
+      if (!Objects.deepEquals(a.get(i), b.get(i)) && !type1.contains(i)) {
+        return true;
+      }
+    }
+    return false;
+  }
+}

@@ -1,0 +1,82 @@
+package dev.asof.sink.history;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The latest value of each Type-1 column, by the stamps of events and not by their arrival. */
+final class Type1 {
+  private final List<Integer> columns;
+  private final @Nullable Stamp[] stamps;
+  private final @Nullable Object[] latest;
+  private final List<Mark> evidence = new ArrayList<>();
+  private @Nullable Event upsert;
+
+  Type1(Rules rules, Collection<Point> stored, List<Mark> marks, List<Event> events) {
+    columns = rules.type1();
+    stamps = new Stamp[columns.size()];
+    latest = new Object[columns.size()];
+    Values held = null;
+    for (Point point : stored) {
+      held = point.row == null ? held : point.row.values();
+      if (point.values != null) {
+        evidence.add(new Mark(point.stamp, Mark.Kind.SAME, Point.unavailable(point.values)));
+      }
+    }
+    marks.stream()
+        .filter(mark -> mark.kind() == Mark.Kind.SAME || mark.kind() == Mark.Kind.VERSION)
+        .forEach(evidence::add);
+    if (held != null) {
+      for (Mark mark : evidence) {
+        Values sent = held;
+        for (int column : mark.unavailable()) {
+          sent = sent.with(column, Values.UNAVAILABLE);
+        }
+        consider(mark.stamp(), sent);
+      }
+    }
+    for (Event event : events) {
+      if (!event.deleted()) {
+        consider(event.stamp(), event.values());
+        evidence.add(new Mark(event.stamp(), Mark.Kind.SAME, Point.unavailable(event.values())));
+        upsert = event;
+      }
+    }
+  }
+
+  private void consider(Stamp stamp, Values values) {
+    for (int i = 0; i < stamps.length; i++) {
+      int column = columns.get(i);
+      Stamp best = stamps[i];
+      int order = best == null ? 1 : stamp.compareTo(best);
+      if (values.isAvailable(column)
+          && (order > 0 || (order == 0 && Values.compare(values.get(column), latest[i]) > 0))) {
+        stamps[i] = stamp;
+        latest[i] = values.get(column);
+      }
+    }
+  }
+
+  Values overwrite(Values values) {
+    Values result = values;
+    for (int i = 0; i < stamps.length; i++) {
+      if (stamps[i] != null) {
+        result = result.with(columns.get(i), latest[i]);
+      }
+    }
+    return result;
+  }
+
+  /** A mark for each event that gave a latest value. */
+  List<Mark> sources() {
+    List<@Nullable Stamp> winners = Arrays.asList(stamps);
+    return evidence.stream().filter(mark -> winners.contains(mark.stamp())).distinct().toList();
+  }
+
+  /** A new event that had values, if any did. */
+  @Nullable Event anyUpsert() {
+    return upsert;
+  }
+}

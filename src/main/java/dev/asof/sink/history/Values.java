@@ -1,0 +1,78 @@
+package dev.asof.sink.history;
+
+import dev.asof.event.ValueText;
+import java.util.Arrays;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The values of a dimension's data columns, each as its column stores it. Immutable. */
+public final class Values {
+  /** Stands for a value that the feed did not send because it had not changed. */
+  public static final Object UNAVAILABLE = new Object();
+
+  private final @Nullable Object[] items;
+
+  /** Takes over the array. */
+  public Values(@Nullable Object... items) {
+    this.items = items;
+  }
+
+  public int size() {
+    return items.length;
+  }
+
+  public @Nullable Object get(int column) {
+    return items[column];
+  }
+
+  public boolean isAvailable(int column) {
+    return items[column] != UNAVAILABLE;
+  }
+
+  public Values with(int column, @Nullable Object value) {
+    if (Objects.deepEquals(items[column], value)) {
+      return this;
+    }
+    @Nullable Object[] copy = items.clone();
+    copy[column] = value;
+    return new Values(copy);
+  }
+
+  /** Takes each unavailable value from another row; NULL where there is none. */
+  Values filledFrom(@Nullable Values other) {
+    Values filled = this;
+    for (int i = 0; i < items.length; i++) {
+      if (items[i] == UNAVAILABLE) {
+        filled = filled.with(i, other == null ? null : other.items[i]);
+      }
+    }
+    return filled;
+  }
+
+  /** An arbitrary but fixed order on one column's values, with NULL first. */
+  static int compare(@Nullable Object a, @Nullable Object b) {
+    if (Objects.deepEquals(a, b)) {
+      return 0;
+    }
+    if (a == null || b == null) {
+      return a == null ? -1 : 1;
+    }
+    return ValueText.format(a).compareTo(ValueText.format(b));
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Values values && Arrays.deepEquals(items, values.items);
+  }
+
+  @Override
+  public int hashCode() {
+    return Arrays.deepHashCode(items);
+  }
+
+  /** Leaves the values out, so that they cannot reach a log. */
+  @Override
+  public String toString() {
+    return items.length + " values";
+  }
+}

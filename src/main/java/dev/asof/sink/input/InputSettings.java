@@ -1,0 +1,26 @@
+package dev.asof.sink.input;
+
+import dev.asof.event.FieldReader;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How one topic's records are read.
+ *
+ * @param timeField makes them flat rows; null for envelopes
+ * @param keyFields empty to use the record's key
+ * @param fieldTypes readers by field name, for what the records themselves do not say
+ */
+public record InputSettings(
+    @Nullable String timeField,
+    @Nullable String deletedField,
+    List<String> keyFields,
+    Map<String, FieldReader> fieldTypes,
+    String placeholder) {
+
+  public static final String TIME_FIELD = "event.time.field";
+  public static final String DELETED_FIELD = "event.deleted.field";
+  public static final String KEY_FIELDS = "business.key.fields";
+  public static final String FIELD_TYPES = "field.types";
+}

@@ -1,0 +1,2 @@
+/** Turns a change feed into dimension tables. */
+package dev.asof.sink;

@@ -1,0 +1,149 @@
+package dev.asof.sink.progress;
+
+import dev.asof.event.Heartbeat;
+import dev.asof.event.Link;
+import dev.asof.event.Times;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * Which of a feed's numbered events a table holds. A heartbeat is believed only once every event
+ * that it covers has a receipt, so a record that is late, dead-lettered, expired or compacted away
+ * holds the table back.
+ */
+public final class Receipts {
+  private static final int MOST_WAITING = 32;
+
+  /** One start of a source task. */
+  private static final class Run {
+    final RoaringBitmap numbers = new RoaringBitmap();
+
+    /** Null until the run's first event comes; the origin once all that it stood for has. */
+    @Nullable Link follows;
+  }
+
+  private record Claim(Instant completeBefore, Link covers) {}
+
+  private final TreeMap<Long, Run> runs = new TreeMap<>();
+  private final List<Claim> waiting = new ArrayList<>();
+  private Instant completeBefore = Times.FIRST;
+
+  public void add(Link.Serial serial, @Nullable Link follows) {
+    Run run = runs.computeIfAbsent(serial.run(), id -> new Run());
+    run.numbers.add(serial.number());
+    if (run.follows == null) {
+      run.follows = follows;
+    }
+  }
+
+  public void claim(Heartbeat heartbeat) {
+    waiting.removeIf(
+        claim ->
+            claim.covers.equals(heartbeat.covers())
+                && !claim.completeBefore.isAfter(heartbeat.completeBefore()));
+    waiting.add(new Claim(heartbeat.completeBefore(), heartbeat.covers()));
+  }
+
+  /** The last instant up to which nothing is missing; null if there is none yet. */
+  public @Nullable Instant completeThrough() {
+    waiting.sort(Comparator.comparing(Claim::completeBefore));
+    for (Claim claim : waiting) {
+      settleRuns();
+      if (holds(claim.covers)) {
+        completeBefore = Times.max(completeBefore, claim.completeBefore);
+      }
+    }
+    waiting.removeIf(claim -> !claim.completeBefore.isAfter(completeBefore));
+    // Keep early claims too, or a sink that always lags a little would never reach one.
+    for (int i = waiting.size() - 2; i > 0 && waiting.size() > MOST_WAITING; i -= 2) {
+      waiting.remove(i);
+    }
+    return completeBefore.equals(Times.FIRST) ? null : completeBefore.minusNanos(Times.FINEST);
+  }
+
+  /** Whether the table holds every event that came before this one. */
+  public boolean holdsAllBefore(Link.Serial serial, @Nullable Link follows) {
+    settleRuns();
+    return follows != null
+        ? holds(follows)
+        : holds(new Link.Serial(serial.run(), serial.number() - 1));
+  }
+
+  private boolean holds(Link link) {
+    if (link instanceof Link.Serial serial) {
+      Run run = runs.get(serial.run());
+      return run != null
+          && Link.ORIGIN.equals(run.follows)
+          && run.numbers.contains(1L, serial.number() + 1L);
+    }
+    return !(link instanceof Link.Since since) || !completeBefore.isBefore(since.instant());
+  }
+
+  /** Drops the runs that no stored offset can lead back to. */
+  private void settleRuns() {
+    long needed = Long.MIN_VALUE;
+    for (Run run : runs.values()) {
+      Link follows = run.follows;
+      if (follows != null && holds(follows)) {
+        run.follows = Link.ORIGIN;
+        needed = follows instanceof Link.Serial serial ? serial.run() : needed;
+      }
+    }
+    runs.headMap(needed).clear();
+  }
+
+  public byte[] toBytes() {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try (DataOutputStream out = new DataOutputStream(bytes)) {
+      out.writeUTF(Times.format(completeBefore));
+      out.writeInt(waiting.size());
+      for (Claim claim : waiting) {
+        out.writeUTF(Times.format(claim.completeBefore));
+        out.writeUTF(claim.covers.toString());
+      }
+      out.writeInt(runs.size());
+      for (Map.Entry<Long, Run> entry : runs.entrySet()) {
+        Run run = entry.getValue();
+        out.writeLong(entry.getKey());
+        out.writeUTF(run.follows == null ? "" : run.follows.toString());
+        run.numbers.runOptimize();
+        run.numbers.serialize(out);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return bytes.toByteArray();
+  }
+
+  public static Receipts fromBytes(byte[] bytes) {
+    Receipts receipts = new Receipts();
+    try (DataInputStream in = new DataInputStream(new ByteArrayInputStream(bytes))) {
+      receipts.completeBefore = Times.parseInstant(in.readUTF());
+      for (int count = in.readInt(); count > 0; count--) {
+        receipts.waiting.add(new Claim(Times.parseInstant(in.readUTF()), Link.parse(in.readUTF())));
+      }
+      for (int count = in.readInt(); count > 0; count--) {
+        Run run = new Run();
+        receipts.runs.put(in.readLong(), run);
+        String follows = in.readUTF();
+        run.follows = follows.isEmpty() ? null : Link.parse(follows);
+        run.numbers.deserialize(in);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return receipts;
+  }
+}

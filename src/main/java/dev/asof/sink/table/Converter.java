@@ -1,0 +1,104 @@
+package dev.asof.sink.table;
+
+import dev.asof.engine.Column;
+import dev.asof.event.DataType;
+import dev.asof.event.Kind;
+import dev.asof.event.ValueException;
+import dev.asof.sink.history.Event;
+import dev.asof.sink.history.Values;
+import dev.asof.sink.input.Incoming;
+import dev.asof.sink.input.InputSettings;
+import dev.asof.sink.input.Shape;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.apache.kafka.connect.errors.DataException;
+import org.jspecify.annotations.Nullable;
+
+/** Turns decoded events into values of a table's columns. */
+final class Converter {
+  private static final Pattern DIGITS_OR_BASE64 = Pattern.compile("(\\d{4})+");
+
+  private final Layout layout;
+  private final List<Column> columns;
+  private final Validity validity;
+  private final Map<Shape, int[]> places = new HashMap<>();
+  private final Map<Column, DataType> outgrown = new LinkedHashMap<>();
+
+  Converter(Layout layout) {
+    this.layout = layout;
+    columns = layout.data();
+    validity = layout.bookkeeping().validity();
+  }
+
+  /** For each column that refused a value, a type that would have held it. */
+  Map<Column, DataType> outgrown() {
+    return outgrown;
+  }
+
+  /** Throws a {@code DataException} that names the column which cannot hold its value. */
+  Event convert(Incoming event) {
+    if (!event.stamp().at().isBefore(validity.openFrom())) {
+      throw new DataException("The event is dated at or after the table's end of time.");
+    }
+    int[] from = places.computeIfAbsent(event.shape(), this::places);
+    @Nullable Object[] values = new Object[columns.size()];
+    int count = event.deleted() ? layout.key().size() : values.length;
+    for (int i = 0; i < count; i++) {
+      Object value = from[i] < 0 ? null : event.values().get(from[i]);
+      Column column = columns.get(i);
+      if (value == null && !column.is(Column.Trait.NULLABLE)) {
+        throw refusal(column, "is NULL or missing");
+      }
+      values[i] =
+          value == null || value == Values.UNAVAILABLE
+              ? value
+              : convert(value, event.shape(), from[i], column);
+    }
+    return new Event(event.stamp(), event.deleted(), new Values(values));
+  }
+
+  private Object convert(Object value, Shape shape, int place, Column column) {
+    try {
+      if (shape.mayHoldBase64Decimals()
+          && column.type().kind() == Kind.DECIMAL
+          && value instanceof String text
+          && DIGITS_OR_BASE64.matcher(text).matches()) {
+        throw new ValueException(
+            "could be digits or Base64; say which in " + InputSettings.FIELD_TYPES);
+      }
+      return Coercion.convert(value, column.type());
+    } catch (ValueException e) {
+      DataType declared = shape.fields().get(place).type();
+      outgrown.merge(
+          column, declared != null ? declared : Coercion.typeOf(value), DataType::widenedFor);
+      boolean opaque =
+          declared == null && value instanceof String && column.type().kind() == Kind.DECIMAL;
+      throw refusal(
+          column,
+          e.getMessage()
+              + (opaque ? " (a Base64 decimal needs " + InputSettings.FIELD_TYPES + ")" : ""));
+    }
+  }
+
+  private DataException refusal(Column column, String reason) {
+    return new DataException(
+        "The value for column %s (%s) of %s %s."
+            .formatted(column.name(), column.typeName(), layout.table().name(), reason));
+  }
+
+  private int[] places(Shape shape) {
+    Matching matching = layout.matching(shape);
+    if (matching == null) {
+      throw new DataException(
+          "The record's key is not the business key of %s, which is %s."
+              .formatted(layout.table().name(), layout.key().stream().map(Column::name).toList()));
+    }
+    return columns.stream()
+        .map(column -> matching.found().get(column))
+        .mapToInt(want -> want == null ? -1 : want.place())
+        .toArray();
+  }
+}

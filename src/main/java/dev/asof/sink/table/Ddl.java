@@ -1,0 +1,183 @@
+package dev.asof.sink.table;
+
+import dev.asof.engine.Column;
+import dev.asof.engine.ColumnType;
+import dev.asof.engine.Dialect;
+import dev.asof.engine.Problems;
+import dev.asof.engine.Session;
+import dev.asof.engine.TableName;
+import dev.asof.event.DataType;
+import dev.asof.event.Kind;
+import dev.asof.sink.history.Values;
+import dev.asof.sink.input.Incoming;
+import dev.asof.sink.input.Loose;
+import java.nio.charset.StandardCharsets;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.zip.CRC32;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Creates a dimension, and adds and widens its columns. It never narrows or drops one. */
+final class Ddl {
+  private static final Logger LOG = LoggerFactory.getLogger(Ddl.class);
+  private static final String SURROGATE_KEY = "surrogate_key";
+
+  /** Holds a 64-bit integer, and any fraction that JSON gives exactly. */
+  private static final DataType ANY_JSON_NUMBER = new DataType(Kind.DECIMAL, 34, 15);
+
+  private final Session session;
+  private final Dialect dialect;
+  private final TableName table;
+  private final TableSettings settings;
+
+  Ddl(Session session, TableName table, TableSettings settings) {
+    this.session = session;
+    this.table = table;
+    this.settings = settings;
+    dialect = session.dialect();
+  }
+
+  /** A name made from the table's, shortened with a checksum where it would be too long. */
+  static String derivedName(Dialect dialect, String prefix, TableName table, String suffix) {
+    String stem = table.name();
+    String checksum = "";
+    while (!dialect.fitsIdentifier(prefix + stem + checksum + suffix)) {
+      CRC32 crc = new CRC32();
+      crc.update(table.name().getBytes(StandardCharsets.UTF_8));
+      checksum = "_" + Long.toHexString(crc.getValue());
+      stem = stem.substring(0, stem.offsetByCodePoints(stem.length(), -1));
+    }
+    return prefix + stem + checksum + suffix;
+  }
+
+  void create(List<Incoming> events) throws SQLException {
+    Problems problems = new Problems();
+    Map<String, String> own = new LinkedHashMap<>();
+    for (Role role : Role.values()) {
+      String name = settings.column(role);
+      if (name != null) {
+        boolean nullable = role == Role.VALID_TO && settings.endsInNull();
+        own.put(name, role.createdType(dialect).definition() + (nullable ? " NULL" : " NOT NULL"));
+      }
+    }
+    String text = dialect.typeFor(DataType.sized(Kind.UTF16, 256)).definition();
+    settings.pairs(TableSettings.CONSTANTS).forEach(pair -> own.put(pair.getKey(), text + " NULL"));
+
+    Map<String, String> definitions = new LinkedHashMap<>();
+    definitions.put(SURROGATE_KEY, dialect.surrogateKey());
+    List<String> indexed = new ArrayList<>();
+    for (Matching.Want want : Matching.wants(events.get(0).shape(), settings)) {
+      ColumnType type = typeFor(want, events);
+      if (own.containsKey(want.column()) || definitions.containsKey(want.column())) {
+        problems.add(
+            TableSettings.MAPPING,
+            "Field %s has the name of another column of %s. Rename it in %s."
+                .formatted(want.field().name(), table, TableSettings.MAPPING));
+      } else if (type != null) {
+        definitions.put(want.column(), type.definition() + (want.key() ? " NOT NULL" : " NULL"));
+      }
+      if (want.key()) {
+        indexed.add(dialect.quote(want.column()));
+      }
+    }
+    definitions.putAll(own);
+    checkLength(table.name(), problems);
+    definitions.keySet().forEach(name -> checkLength(name, problems));
+    problems.throwIfAny();
+
+    List<String> columns = new ArrayList<>();
+    definitions.forEach((name, definition) -> columns.add(dialect.quote(name) + " " + definition));
+    run(
+        "CREATE TABLE %s (%s)%s"
+            .formatted(
+                dialect.quote(table), String.join(", ", columns), dialect.updatedTableOptions()));
+    indexed.add(dialect.quote(String.valueOf(settings.column(Role.VALID_FROM))));
+    run(
+        "CREATE INDEX %s ON %s (%s)"
+            .formatted(
+                dialect.quote(derivedName(dialect, "asof_", table, "_key")),
+                dialect.quote(table),
+                String.join(", ", indexed)));
+  }
+
+  /** Adds the columns whose type is known, and says whether there were any. */
+  boolean add(List<Matching.Want> wants, List<Incoming> events) throws SQLException {
+    Problems problems = new Problems();
+    List<String> added = new ArrayList<>();
+    for (Matching.Want want : wants) {
+      ColumnType type = want.key() ? null : typeFor(want, events);
+      if (type != null && !Loose.contains(added, want.column())) {
+        checkLength(want.column(), problems);
+        problems.throwIfAny();
+        run(dialect.addColumn(table, Column.of(want.column(), type)));
+        added.add(want.column());
+      }
+    }
+    return !added.isEmpty();
+  }
+
+  /** Widens the columns that have a wider type in their family, and says whether any had. */
+  boolean widen(Map<Column, DataType> outgrown, Set<Column> key, MarkTable marks)
+      throws SQLException {
+    boolean any = false;
+    for (Map.Entry<Column, DataType> entry : outgrown.entrySet()) {
+      Column column = entry.getKey();
+      DataType now = column.type().data();
+      boolean fraction = now.kind().isInteger() && entry.getValue().kind() == Kind.FLOAT64;
+      DataType needed = now.widenedFor(fraction ? ANY_JSON_NUMBER : entry.getValue());
+      ColumnType wider =
+          key.contains(column) ? dialect.keyTypeFor(needed) : dialect.typeFor(needed);
+      if (wider.data().holds(now) && !now.holds(wider.data()) && !needed.equals(now)) {
+        run(dialect.alterColumn(table, column, wider));
+        if (key.contains(column)) {
+          marks.widen(column, wider);
+        }
+        any = true;
+      }
+    }
+    return any;
+  }
+
+  /** Null for a structure, and for a schemaless field that has been NULL in every event. */
+  private @Nullable ColumnType typeFor(Matching.Want want, List<Incoming> events) {
+    DataType type = want.field().reader() != null ? want.field().type() : inferred(want, events);
+    if (type == null) {
+      return null;
+    }
+    return want.key() ? dialect.keyTypeFor(type) : dialect.typeFor(type);
+  }
+
+  static @Nullable DataType inferred(Matching.Want want, List<Incoming> events) {
+    DataType type = null;
+    for (Incoming event : events) {
+      int place = event.shape().fields().indexOf(want.field());
+      Object value = place < 0 ? null : event.values().get(place);
+      if (value != null && value != Values.UNAVAILABLE) {
+        DataType seen = Coercion.typeOf(value);
+        type =
+            type == null || (type.kind().isInteger() && seen.kind() == Kind.FLOAT64) ? seen : type;
+      }
+    }
+    return type;
+  }
+
+  private void checkLength(String name, Problems problems) {
+    if (!dialect.fitsIdentifier(name)) {
+      problems.add(
+          TableSettings.MAPPING,
+          "The name %s is too long for the warehouse. Give a shorter one in %s or %s."
+              .formatted(name, TableSettings.MAPPING, TableSettings.NAME_FORMAT));
+    }
+  }
+
+  private void run(String statement) throws SQLException {
+    LOG.info("{}", statement);
+    session.execute(statement);
+  }
+}

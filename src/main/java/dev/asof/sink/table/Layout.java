@@ -1,0 +1,161 @@
+package dev.asof.sink.table;
+
+import static dev.asof.engine.Column.Trait.DEFAULTED;
+import static dev.asof.engine.Column.Trait.GENERATED;
+import static dev.asof.engine.Column.Trait.NULLABLE;
+
+import dev.asof.engine.Column;
+import dev.asof.engine.Problems;
+import dev.asof.engine.Table;
+import dev.asof.sink.history.Rules;
+import dev.asof.sink.input.Loose;
+import dev.asof.sink.input.Shape;
+import dev.asof.sink.progress.Progress;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** How one batch's events fit a table. */
+final class Layout {
+  private final Table table;
+  private final TableSettings settings;
+  private final Bookkeeping bookkeeping;
+  private final Map<Shape, Matching> matchings = new HashMap<>();
+  private final List<Matching.Want> missing = new ArrayList<>();
+  private final List<Column> key = new ArrayList<>();
+  private final List<Column> data = new ArrayList<>();
+
+  /** Adds a problem for each mismatch, other than fields that have no column. */
+  Layout(
+      Table table,
+      TableSettings settings,
+      Progress progress,
+      Collection<Shape> shapes,
+      Problems problems) {
+    this.table = table;
+    this.settings = settings;
+    bookkeeping = new Bookkeeping(table, settings, problems);
+    progress.keyColumns.forEach(name -> table.column(name).ifPresent(key::add));
+    for (Shape shape : shapes) {
+      Matching matching =
+          new Matching(table, bookkeeping, Matching.wants(shape, settings), problems);
+      if (key.isEmpty()) {
+        key.addAll(matching.key());
+      }
+      boolean lacksKey = matching.missing().stream().anyMatch(Matching.Want::key);
+      if (progress.keyColumns.isEmpty() || (!lacksKey && matching.key().equals(key))) {
+        missing.addAll(matching.missing());
+      }
+      if (!lacksKey && matching.key().equals(key)) {
+        matchings.put(shape, matching);
+      }
+    }
+    data.addAll(key);
+    for (Column column : table.columns()) {
+      boolean filledBefore =
+          progress.dataColumns.contains(column.name())
+              && !settings.isIgnored(column.name())
+              && !bookkeeping.fills(column)
+              && column.supportedType() != null;
+      boolean filledNow = matchings.values().stream().anyMatch(m -> m.found().containsKey(column));
+      if ((filledBefore || filledNow) && !key.contains(column)) {
+        data.add(column);
+      }
+    }
+  }
+
+  /** The checks that need to know every field of a row. */
+  void checkWhole(Problems problems) {
+    for (Column column : table.columns()) {
+      boolean needed = !column.is(NULLABLE) && !column.is(DEFAULTED) && !column.is(GENERATED);
+      if (needed && !data.contains(column) && !bookkeeping.fills(column)) {
+        problems.add(
+            TableSettings.MAPPING,
+            "Column %s of %s is NOT NULL with no default, and nothing fills it. Name it in %s or %s."
+                .formatted(
+                    column.name(), table.name(), TableSettings.MAPPING, TableSettings.CONSTANTS));
+      }
+    }
+    if (!table.primaryKey().isEmpty() && key.containsAll(table.primaryKey())) {
+      problems.add(
+          TableSettings.NAME_FORMAT,
+          "The primary key of %s is the business key, so it can hold only one version of each."
+              .formatted(table.name()));
+    }
+  }
+
+  Table table() {
+    return table;
+  }
+
+  Bookkeeping bookkeeping() {
+    return bookkeeping;
+  }
+
+  List<Matching.Want> missing() {
+    return missing;
+  }
+
+  List<Column> key() {
+    return key;
+  }
+
+  /** The columns that events fill, the key first. */
+  List<Column> data() {
+    return data;
+  }
+
+  /** Null for a shape whose key is not the table's. */
+  @Nullable Matching matching(Shape shape) {
+    return matchings.get(shape);
+  }
+
+  /** The column that tells rows apart, if the table has one. */
+  @Nullable Column surrogate() {
+    List<Column> primary = table.primaryKey();
+    boolean usable =
+        primary.size() == 1
+            && primary.get(0).supportedType() != null
+            && !data.contains(primary.get(0))
+            && !bookkeeping.fills(primary.get(0));
+    return usable ? primary.get(0) : null;
+  }
+
+  Rules rules() {
+    List<String> overwritten = settings.names(TableSettings.TYPE1);
+    List<Integer> type1 = new ArrayList<>();
+    for (int i = key.size(); i < data.size(); i++) {
+      if (Loose.contains(overwritten, data.get(i).name())) {
+        type1.add(i);
+      }
+    }
+    Validity validity = bookkeeping.validity();
+    return new Rules(
+        validity::tick,
+        validity.startOfTime(),
+        validity.takeOver(),
+        type1,
+        settings.deletes(),
+        bookkeeping.column(Role.VERSION) != null);
+  }
+
+  /** A mistyped Type-1 name would silently version the column instead. */
+  void checkNames(boolean evolving, Problems problems) {
+    List<String> named = new ArrayList<>(settings.names(TableSettings.TYPE1));
+    int type1Count = named.size();
+    settings.pairs(TableSettings.MAPPING).forEach(pair -> named.add(pair.getValue()));
+    for (int i = 0; i < named.size(); i++) {
+      String setting = i < type1Count ? TableSettings.TYPE1 : TableSettings.MAPPING;
+      boolean mayCome = evolving && i >= type1Count;
+      if (!mayCome && Loose.matches(table.columns(), Column::name, named.get(i)).isEmpty()) {
+        problems.add(
+            setting,
+            "%s names column %s, which %s does not have."
+                .formatted(setting, named.get(i), table.name()));
+      }
+    }
+  }
+}

@@ -1,0 +1,121 @@
+package dev.asof.sink.table;
+
+import static dev.asof.sink.table.TableSettings.IGNORED;
+import static dev.asof.sink.table.TableSettings.MAPPING;
+
+import dev.asof.engine.Column;
+import dev.asof.engine.Problems;
+import dev.asof.engine.Table;
+import dev.asof.event.DataType;
+import dev.asof.sink.input.Loose;
+import dev.asof.sink.input.Shape;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Which column each field of one shape goes to. */
+final class Matching {
+  /** A column that a field asks for. */
+  record Want(Shape.Field field, int place, String column, boolean key) {}
+
+  private final Table table;
+  private final Bookkeeping bookkeeping;
+  private final Problems problems;
+  private final Map<Column, Want> found = new LinkedHashMap<>();
+  private final List<Want> missing = new ArrayList<>();
+
+  Matching(Table table, Bookkeeping bookkeeping, List<Want> wants, Problems problems) {
+    this.table = table;
+    this.bookkeeping = bookkeeping;
+    this.problems = problems;
+    // Exact names claim their columns first, so that "Postal Code" does not take Postal_Code.
+    List<Want> loose = new ArrayList<>();
+    for (Want want : wants) {
+      table.columns().stream()
+          .filter(column -> column.name().equals(want.column))
+          .findFirst()
+          .ifPresentOrElse(column -> claim(column, want), () -> loose.add(want));
+    }
+    List<Column> free = table.columns().stream().filter(c -> !found.containsKey(c)).toList();
+    loose.forEach(want -> matchLoosely(want, free));
+  }
+
+  static List<Want> wants(Shape shape, TableSettings settings) {
+    List<Want> wants = new ArrayList<>();
+    for (int place = 0; place < shape.fields().size(); place++) {
+      Shape.Field field = shape.fields().get(place);
+      if (field.key() || !settings.isIgnored(field.name())) {
+        List<String> mapped = settings.mapped(field.name());
+        boolean key = field.key();
+        for (String column : mapped.isEmpty() ? List.of(field.name()) : mapped) {
+          wants.add(new Want(field, place, column, key));
+          key = false;
+        }
+      }
+    }
+    return wants;
+  }
+
+  Map<Column, Want> found() {
+    return found;
+  }
+
+  /** The wants for which the table has no column. */
+  List<Want> missing() {
+    return missing;
+  }
+
+  List<Column> key() {
+    return table.columns().stream()
+        .filter(column -> found.containsKey(column) && found.get(column).key)
+        .toList();
+  }
+
+  private void matchLoosely(Want want, List<Column> free) {
+    List<Column> candidates =
+        Loose.matches(free, Column::name, want.column).stream()
+            .filter(
+                column -> !bookkeeping.fills(column) || column.name().equalsIgnoreCase(want.column))
+            .toList();
+    if (candidates.isEmpty()) {
+      missing.add(want);
+    } else if (candidates.size() == 1) {
+      claim(candidates.get(0), want);
+    } else {
+      refuse(want, "matches each of the columns " + candidates.stream().map(Column::name).toList());
+    }
+  }
+
+  private void claim(Column column, Want want) {
+    Want rival = found.get(column);
+    DataType type = want.field.type();
+    String target = "column " + column.name() + " (" + column.typeName() + ")";
+    boolean serverFilled = column.is(Column.Trait.GENERATED);
+    if (rival != null) {
+      refuse(want, "and field " + rival.field.name() + " both match " + target);
+    } else if (bookkeeping.fills(column)) {
+      refuse(want, "matches " + target + ", which the sink fills itself");
+    } else if (serverFilled && (want.key || column.is(Column.Trait.PRIMARY_KEY))) {
+      refuse(want, "matches " + target + ", which the server fills");
+    } else if (serverFilled) {
+      return;
+    } else if (want.field.reader() != null && type == null) {
+      refuse(want, "is a structure or an array, which no column holds");
+    } else if (column.supportedType() == null
+        || (type != null && !Coercion.accepts(column.type().kind(), type.kind()))) {
+      refuse(want, "cannot be stored in " + target);
+    } else {
+      found.put(column, want);
+    }
+  }
+
+  private void refuse(Want want, String fault) {
+    problems.add(MAPPING, describe(want, table, fault));
+  }
+
+  static String describe(Want want, Table table, String fault) {
+    return "For table %s, field %s %s. Give it a column in %s, or list it in %s."
+        .formatted(table.name(), want.field.name(), fault, MAPPING, IGNORED);
+  }
+}

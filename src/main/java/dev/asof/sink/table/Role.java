@@ -1,0 +1,51 @@
+package dev.asof.sink.table;
+
+import dev.asof.engine.ColumnType;
+import dev.asof.engine.Dialect;
+import dev.asof.event.DataType;
+import dev.asof.event.Kind;
+
+/** A column that the sink fills itself, and the setting that names it. */
+public enum Role {
+  VALID_FROM("valid.from.column", "valid_from", "Where a version starts, in UTC."),
+  VALID_TO("valid.to.column", "valid_to", "Where a version ends, in UTC."),
+  CURRENT_FLAG(
+      "current.flag.column",
+      "is_current",
+      "True in a key's open row. A table may lack the default; empty means none."),
+  VERSION("version.column", "", "Numbers a key's versions from 1, in time order."),
+  DELETED_FLAG("deleted.flag.column", "", "True in the row that `delete.mode=marker` adds."),
+  CREATED_AT("created.at.column", "", "When the row was inserted, in UTC."),
+  CREATED_BY("created.by.column", "", "Gets `audit.user` when the row is inserted."),
+  UPDATED_AT("updated.at.column", "", "When the row was last written, in UTC."),
+  UPDATED_BY("updated.by.column", "", "Gets `audit.user` whenever the row is written.");
+
+  final String setting;
+  final String defaultName;
+  final String documentation;
+
+  Role(String setting, String defaultName, String documentation) {
+    this.setting = setting;
+    this.defaultName = defaultName;
+    this.documentation = documentation;
+  }
+
+  ColumnType createdType(Dialect dialect) {
+    return switch (this) {
+      case VALID_FROM, VALID_TO, CREATED_AT, UPDATED_AT -> dialect.timestamp();
+      case CURRENT_FLAG, DELETED_FLAG -> dialect.typeFor(DataType.of(Kind.BOOLEAN));
+      case VERSION -> dialect.typeFor(DataType.of(Kind.INT32));
+      case CREATED_BY, UPDATED_BY -> dialect.typeFor(DataType.sized(Kind.UTF16, 256));
+    };
+  }
+
+  boolean accepts(Kind kind) {
+    return switch (this) {
+      case VALID_FROM, VALID_TO, CREATED_AT, UPDATED_AT ->
+          kind == Kind.DATE || kind.isDateAndTime();
+      case CURRENT_FLAG, DELETED_FLAG -> kind == Kind.BOOLEAN || kind.isInteger() || kind.isText();
+      case VERSION -> kind.isInteger() || kind == Kind.DECIMAL;
+      case CREATED_BY, UPDATED_BY -> kind.isText() || kind.isInteger();
+    };
+  }
+}

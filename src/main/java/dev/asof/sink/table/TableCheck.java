@@ -1,0 +1,123 @@
+package dev.asof.sink.table;
+
+import dev.asof.engine.Column;
+import dev.asof.engine.ConnectionSettings;
+import dev.asof.engine.Problems;
+import dev.asof.engine.Session;
+import dev.asof.engine.Sql;
+import dev.asof.engine.Table;
+import dev.asof.engine.TableName;
+import dev.asof.event.Times;
+import dev.asof.sink.progress.Progress;
+import dev.asof.sink.progress.ProgressTable;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+
+/** The checks of a table that need no event, for validation and before a first write. */
+public final class TableCheck {
+  private static final Duration FAR_FUTURE = Duration.ofDays(3_650);
+
+  private TableCheck() {}
+
+  /** The table's name as the server spells it, as far as it exists. */
+  public static TableName locate(Session session, TableSettings settings) throws SQLException {
+    TableName name = settings.tableName(session.catalog().defaultSchema());
+    Optional<Table> table = session.catalog().describe(name);
+    if (table.isPresent()) {
+      return table.get().name();
+    }
+    return new TableName(
+        session.catalog().schema(name.schema()).orElse(name.schema()), name.name());
+  }
+
+  public static void validate(
+      Session session, TableName name, TableSettings settings, Problems problems)
+      throws SQLException {
+    Optional<Table> table = session.catalog().describe(name);
+    checkAccess(session, name, settings, table.isPresent(), problems);
+    if (table.isPresent()) {
+      int before = problems.count();
+      Layout layout = new Layout(table.get(), settings, new Progress(), List.of(), problems);
+      if (problems.count() == before && mayRead(table.get())) {
+        checkOpenEnd(session, layout, problems);
+      }
+      layout.checkNames(settings.evolves(true), problems);
+    }
+  }
+
+  private static boolean mayRead(Table table) {
+    return table.columns().stream().noneMatch(column -> column.is(Column.Trait.UNREADABLE));
+  }
+
+  static void checkAccess(
+      Session session, TableName name, TableSettings settings, boolean exists, Problems problems)
+      throws SQLException {
+    if (session.catalog().schema(name.schema()).isEmpty()) {
+      problems.add(
+          TableSettings.NAME_FORMAT,
+          "Schema %s, for topic %s, does not exist. Create it."
+              .formatted(name.schema(), settings.topic()));
+      return;
+    }
+    if (!exists && !settings.getBoolean(TableSettings.AUTO_CREATE)) {
+      problems.add(TableSettings.NAME_FORMAT, missing(name, settings));
+    }
+    List<String> lacking = exists ? session.catalog().missingWritePrivileges(name) : List.of();
+    if (!lacking.isEmpty()) {
+      problems.add(
+          ConnectionSettings.USER,
+          "The login cannot write %s. Run: GRANT %s ON %s TO %s"
+              .formatted(
+                  name,
+                  String.join(", ", lacking),
+                  session.dialect().quote(name),
+                  session.quotedUser()));
+    }
+    boolean creates = !exists || !new MarkTable(session, name).exists();
+    if (creates && !session.catalog().canCreateTablesIn(name.schema())) {
+      problems.add(
+          ConnectionSettings.USER,
+          "The sink keeps %s and a side table beside %s, but the login cannot create tables there. Run: %s"
+              .formatted(
+                  ProgressTable.NAME,
+                  name,
+                  session.dialect().createGrant(name.schema(), session.quotedUser())));
+    }
+  }
+
+  static String missing(TableName name, TableSettings settings) {
+    return "Table %s, for topic %s, does not exist or the login cannot see it. Create it, or set %s=true."
+        .formatted(name, settings.topic(), TableSettings.AUTO_CREATE);
+  }
+
+  /** Rows that another loader leaves open until, say, 2999 would be taken to end then. */
+  static void checkOpenEnd(Session session, Layout layout, Problems problems) throws SQLException {
+    Column to = layout.bookkeeping().required(Role.VALID_TO);
+    Sql query =
+        Sql.format(
+            "SELECT MAX(%s) FROM %s WHERE %s < %s",
+            session.dialect().quote(to.name()),
+            session.dialect().quote(layout.table().name()),
+            session.dialect().quote(to.name()),
+            session
+                .dialect()
+                .parameter(
+                    to.type(),
+                    Times.valueOf(layout.bookkeeping().validity().openFrom(), to.type().kind())));
+    Optional<Instant> latest =
+        session.one(
+            query, row -> Optional.ofNullable(to.type().read(row, 1)).map(Times::instantOf));
+    if (latest.isPresent() && latest.get().isAfter(Instant.now().plus(FAR_FUTURE))) {
+      problems.add(
+          TableSettings.END_OF_TIME,
+          "Rows of %s end in the year %d. If that marks them as open, give the instant in %s."
+              .formatted(
+                  layout.table().name(),
+                  Times.utc(latest.get()).getYear(),
+                  TableSettings.END_OF_TIME));
+    }
+  }
+}

@@ -1,0 +1,190 @@
+package dev.asof.sink.table;
+
+import dev.asof.engine.Column;
+import dev.asof.engine.Problems;
+import dev.asof.engine.Session;
+import dev.asof.engine.Sql;
+import dev.asof.engine.Table;
+import dev.asof.engine.TableName;
+import dev.asof.sink.history.Event;
+import dev.asof.sink.input.Incoming;
+import dev.asof.sink.input.Shape;
+import dev.asof.sink.progress.Progress;
+import dev.asof.sink.progress.Receipt;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.apache.kafka.connect.errors.DataException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The work of one transaction on one table, whose lock is held. */
+final class TableTransaction {
+  private static final Logger LOG = LoggerFactory.getLogger(TableTransaction.class);
+
+  /** Rows are never deleted, so fewer than were counted before means that the table was emptied. */
+  private static final int ROWS_COUNTED = 100;
+
+  private final Session session;
+  private final TableName name;
+  private final TableSettings settings;
+  private final Progress progress;
+  private final MarkTable marks;
+  private final Ddl ddl;
+
+  TableTransaction(Session session, TableName name, TableSettings settings, Progress progress) {
+    this.session = session;
+    this.name = name;
+    this.settings = settings;
+    this.progress = progress;
+    marks = new MarkTable(session, name);
+    ddl = new Ddl(session, name, settings);
+  }
+
+  /** Writes the events that fit, and gives the others. */
+  List<Rejection> write(List<Incoming> events) throws SQLException {
+    Optional<Table> found = session.catalog().describe(name);
+    checkIdentity(found);
+    if (events.isEmpty()) {
+      return List.of();
+    }
+    Table table = found.isPresent() ? found.get() : create(events);
+    while (true) {
+      Layout layout = fit(table, events);
+      Converter converter = new Converter(layout);
+      List<Rejection> rejected = new ArrayList<>();
+      List<Event> converted = new ArrayList<>(events.size());
+      List<Receipt> receipts = new ArrayList<>(events.size());
+      Instant ignoreBefore = settings.instant(TableSettings.IGNORE_BEFORE);
+      for (Incoming event : events) {
+        try {
+          Receipt receipt = Receipt.of(event.record());
+          if (ignoreBefore == null || !event.stamp().at().isBefore(ignoreBefore)) {
+            converted.add(converter.convert(event));
+          }
+          if (receipt != null) {
+            receipts.add(receipt);
+          }
+        } catch (DataException e) {
+          rejected.add(new Rejection(event.record(), String.valueOf(e.getMessage())));
+        }
+      }
+      if (evolves() && ddl.widen(converter.outgrown(), new HashSet<>(layout.key()), marks)) {
+        table = describe();
+        continue;
+      }
+      apply(layout, converted);
+      receipts.forEach(receipt -> progress.receipts.add(receipt.serial(), receipt.follows()));
+      return rejected;
+    }
+  }
+
+  /** What was remembered of a table must not outlive its rows. */
+  private void checkIdentity(Optional<Table> table) throws SQLException {
+    String id = table.map(Table::id).orElse("");
+    boolean replaced = !progress.tableId.isEmpty() && !id.equals(progress.tableId);
+    int rows = table.isPresent() ? countRows() : 0;
+    if (replaced || rows < progress.leastRows) {
+      LOG.warn(
+          "{} has been dropped, replaced or emptied, so its progress starts again. Rewind the"
+              + " connector's offsets to rebuild it.",
+          name);
+      marks.drop();
+      progress.forgetRows();
+      progress.created &= !replaced;
+    }
+    progress.tableId = id;
+    progress.leastRows = rows;
+  }
+
+  private int countRows() throws SQLException {
+    return session.one(
+        Sql.format(
+            "SELECT COUNT(*) FROM (SELECT 1 AS one FROM %s ORDER BY (SELECT NULL)"
+                + " OFFSET 0 ROWS FETCH NEXT %s ROWS ONLY) x",
+            session.dialect().quote(name), ROWS_COUNTED),
+        row -> row.getInt(1));
+  }
+
+  private Table create(List<Incoming> events) throws SQLException {
+    if (!settings.getBoolean(TableSettings.AUTO_CREATE)) {
+      throw new ConnectException(TableCheck.missing(name, settings));
+    }
+    marks.drop();
+    ddl.create(events);
+    Table table = describe();
+    progress.tableId = table.id();
+    progress.created = true;
+    return table;
+  }
+
+  /** Matches the events to the table, adding columns where allowed; or lists every mismatch. */
+  private Layout fit(Table table, List<Incoming> events) throws SQLException {
+    Set<Shape> shapes = new LinkedHashSet<>();
+    events.forEach(event -> shapes.add(event.shape()));
+    Problems problems = new Problems();
+    Layout layout = new Layout(table, settings, progress, shapes, problems);
+    if (problems.isEmpty() && evolves() && ddl.add(layout.missing(), events)) {
+      return fit(describe(), events);
+    }
+    for (Matching.Want want : layout.missing()) {
+      // A schemaless field that has only been NULL loses nothing by having no column yet.
+      if (want.field().reader() != null || Ddl.inferred(want, events) != null) {
+        String remedy =
+            evolves() || want.key() ? "" : ", and " + TableSettings.AUTO_EVOLVE + " is off";
+        problems.add(
+            TableSettings.MAPPING, Matching.describe(want, table, "has no column" + remedy));
+      }
+    }
+    if (events.stream()
+        .anyMatch(event -> !event.deleted() && layout.matching(event.shape()) != null)) {
+      layout.checkWhole(problems);
+      layout.checkNames(evolves(), problems);
+    }
+    if (problems.isEmpty() && progress.keyColumns.isEmpty() && !progress.created) {
+      TableCheck.checkOpenEnd(session, layout, problems);
+    }
+    problems.throwIfAny();
+    return layout;
+  }
+
+  private void apply(Layout layout, List<Event> events) throws SQLException {
+    if (events.isEmpty()) {
+      return;
+    }
+    if (progress.keyColumns.isEmpty()) {
+      if (!marks.exists()) {
+        marks.create(layout.key());
+      }
+      adviseIndex(layout);
+    }
+    progress.keyColumns = layout.key().stream().map(Column::name).toList();
+    progress.dataColumns = layout.data().stream().map(Column::name).toList();
+    int inserted = new DimensionTable(session, layout, marks).apply(events);
+    progress.leastRows = Math.min(ROWS_COUNTED, progress.leastRows + inserted);
+  }
+
+  private void adviseIndex(Layout layout) throws SQLException {
+    List<String> key = layout.key().stream().map(Column::name).toList();
+    if (session.catalog().indexes(name).stream().noneMatch(index -> key.contains(index.get(0)))) {
+      LOG.warn(
+          "{} has no index on its business key, so every batch scans it. Add one on ({}).",
+          name,
+          session.dialect().columnList(layout.key()));
+    }
+  }
+
+  private boolean evolves() {
+    return settings.evolves(progress.created);
+  }
+
+  private Table describe() throws SQLException {
+    return session.catalog().describe(name).orElseThrow();
+  }
+}
