@@ -1,0 +1,130 @@
+package dev.asof.testing;
+
+import java.util.Locale;
+
+/**
+ * A sandbox on Babelfish, an open-source T-SQL server. It has no system versioning, so triggers keep
+ * the history and {@code babelfish.sql} makes the catalog show it. The product cannot tell.
+ */
+public final class BabelfishSandbox extends SqlServerSandbox {
+  private final Login postgres;
+  private final String physicalSchema;
+
+  /** The second login reaches the same server through its PostgreSQL port. */
+  public BabelfishSandbox(Login admin, Login postgres, String database) {
+    super(admin);
+    this.postgres = postgres;
+    physicalSchema = database + "_" + schema;
+  }
+
+  static void prepare(Login postgres) {
+    postgres.execute(
+        Checkout.read("config/postgres/versioning.sql"),
+        Checkout.read("src/test/resources/babelfish.sql"));
+  }
+
+  @Override
+  public boolean has(Feature feature) {
+    return feature != Feature.SQL_SERVER_ITSELF;
+  }
+
+  @Override
+  public void createTemporal(Temporal table, String columns, String key) {
+    String period = "datetime2(" + table.digits() + ") NOT NULL";
+    execute(
+        "CREATE TABLE $.[%s] (%s, [%s] %s, [%s] %s, PRIMARY KEY (%s))"
+            .formatted(table.name(), columns, table.from(), period, table.to(), period, key));
+    createHistory(table);
+    postgres.execute(
+        "CALL asof_add_trigger(%s, %s, '%s', '%s')"
+            .formatted(id(table.name()), id(table.history()), lower(table.from()), lower(table.to())),
+        "INSERT INTO sys.shim_temporal VALUES (%s, %s, '%s', '%s')"
+            .formatted(id(table.name()), id(table.history()), lower(table.from()), lower(table.to())));
+  }
+
+  private void createHistory(Temporal table) {
+    execute(
+        "SELECT * INTO $.[%s] FROM $.[%s]".formatted(table.history(), table.name()),
+        "DELETE FROM $.[%s]".formatted(table.history()),
+        "CREATE INDEX by_end ON $.[%s] ([%s], [%s])".formatted(table.history(), table.to(), table.from()));
+    postgres.execute("CALL sys.shim_copy_names(%s, %s)".formatted(id(table.name()), id(table.history())));
+  }
+
+  @Override
+  public void withoutVersioning(Temporal table, Runnable work) {
+    postgres.execute("ALTER TABLE " + physical(table.name()) + " DISABLE TRIGGER asof_keep");
+    work.run();
+    postgres.execute(
+        "ALTER TABLE " + physical(table.name()) + " ENABLE TRIGGER asof_keep",
+        "ANALYZE " + physical(table.name()) + ", " + physical(table.history()));
+  }
+
+  @Override
+  public void endVersioning(Temporal table) {
+    postgres.execute("DELETE FROM sys.shim_temporal WHERE tbl = " + id(table.name()));
+  }
+
+  @Override
+  public void replaceHistory(Temporal table) {
+    execute("DROP TABLE $.[" + table.history() + "]");
+    createHistory(table);
+    set(table, "history = " + id(table.history()));
+  }
+
+  @Override
+  public void alterTemporal(Temporal table, String clause) {
+    if (clause.startsWith("ALTER COLUMN")) {
+      String alteration = PostgresSandbox.fromTransactSql(clause).replace("varchar", "sys.nvarchar");
+      postgres.execute(
+          "SET babelfishpg_tsql.enable_ddl_from_pgendpoint = on; ALTER TABLE %s %s; ALTER TABLE %s %s"
+              .formatted(physical(table.name()), alteration, physical(table.history()), alteration));
+      return;
+    }
+    execute(
+        "ALTER TABLE $.[%s] %s".formatted(table.history(), clause),
+        "ALTER TABLE $.[%s] %s".formatted(table.name(), clause));
+  }
+
+  @Override
+  public void grantSight(Login login) {
+    postgres.execute("INSERT INTO sys.shim_sighted VALUES ('" + login.user() + "')");
+  }
+
+  @Override
+  public void filterRows(Temporal table, String column) {
+    set(table, "filtered = true");
+  }
+
+  @Override
+  public void setRetentionDays(Temporal table, int days) {
+    set(table, "retention_days = " + days);
+  }
+
+  @Override
+  public void mask(Temporal table, String column) {
+    set(table, "masked = '" + column + "'");
+  }
+
+  /** Its catalog views slow down with every table. */
+  @Override
+  protected void drop() {
+    super.drop();
+    postgres.execute("CALL sys.shim_drop_tables('" + physicalSchema + "')");
+  }
+
+  private void set(Temporal table, String assignment) {
+    postgres.execute("UPDATE sys.shim_temporal SET " + assignment + " WHERE tbl = " + id(table.name()));
+  }
+
+  private String physical(String table) {
+    return physicalSchema + ".\"" + lower(table) + '"';
+  }
+
+  private String id(String table) {
+    return "'" + physical(table) + "'::regclass";
+  }
+
+  private static String lower(String name) {
+    return name.toLowerCase(Locale.ROOT);
+  }
+}

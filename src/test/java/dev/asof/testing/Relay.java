@@ -1,0 +1,124 @@
+package dev.asof.testing;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Stands on loopback between a connector and its test database, so that a test can cut the line. */
+public final class Relay implements AutoCloseable {
+  private static final Pattern ADDRESS = Pattern.compile("//([^:/;]+):(\\d+)");
+
+  private final ServerSocket listener;
+  private final Login login;
+  private final String host;
+  private final int port;
+  private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
+  private final AtomicLong roundTrips = new AtomicLong();
+  private volatile boolean down;
+
+  public Relay(Login target) {
+    Matcher address = ADDRESS.matcher(target.url());
+    if (!address.find()) {
+      throw new IllegalArgumentException("The test database's URL must give its host and port.");
+    }
+    host = address.group(1);
+    port = Integer.parseInt(address.group(2));
+    try {
+      listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    login = target.at(address.replaceFirst("//127.0.0.1:" + listener.getLocalPort()));
+    background(this::accept);
+  }
+
+  public Login login() {
+    return login;
+  }
+
+  public int connections() {
+    return sockets.size() / 2;
+  }
+
+  /** How often a client has sent after the server had answered. */
+  public long roundTrips() {
+    return roundTrips.get();
+  }
+
+  public void cut() {
+    sockets.forEach(this::drop);
+  }
+
+  /** While down, every connection is cut as soon as it is made. */
+  public void setDown(boolean isDown) {
+    down = isDown;
+    cut();
+  }
+
+  private void accept() {
+    while (!listener.isClosed()) {
+      Socket client = null;
+      try {
+        client = listener.accept();
+        if (down) {
+          client.close();
+        } else {
+          join(client, new Socket(host, port));
+        }
+      } catch (IOException e) {
+        drop(client);
+      }
+    }
+  }
+
+  private void join(Socket client, Socket server) {
+    sockets.addAll(Set.of(client, server));
+    AtomicLong answered = new AtomicLong(1);
+    background(() -> copy(client, server, () -> roundTrips.addAndGet(answered.getAndSet(0))));
+    background(() -> copy(server, client, () -> answered.set(1)));
+  }
+
+  private void copy(Socket from, Socket to, Runnable onData) {
+    byte[] buffer = new byte[64 * 1024];
+    try {
+      to.setTcpNoDelay(true);
+      for (int count; (count = from.getInputStream().read(buffer)) > 0; ) {
+        onData.run();
+        to.getOutputStream().write(buffer, 0, count);
+      }
+    } catch (IOException e) {
+      drop(from);
+    }
+    drop(from);
+    drop(to);
+  }
+
+  private void drop(Socket socket) {
+    try (socket) {
+      if (socket != null) {
+        sockets.remove(socket);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static void background(Runnable work) {
+    Thread thread = new Thread(work, "relay");
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  @Override
+  public void close() throws IOException {
+    listener.close();
+    cut();
+  }
+}

@@ -1,0 +1,164 @@
+package dev.asof.testing;
+
+import dev.asof.engine.Activity;
+import dev.asof.engine.Catalog;
+import dev.asof.engine.Database;
+import dev.asof.engine.Dialect;
+import dev.asof.engine.Engine;
+import dev.asof.engine.Failure;
+import dev.asof.engine.Loader;
+import dev.asof.engine.Rows;
+import dev.asof.engine.Session;
+import dev.asof.engine.Sql;
+import dev.asof.engine.TableName;
+import dev.asof.engine.Versioning;
+import dev.asof.engine.postgres.PostgresEngine;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Period;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import org.apache.kafka.common.config.types.Password;
+
+/**
+ * PostgreSQL, made to look as SQL Server does to the engine-neutral code: no statement is trusted
+ * to see one snapshot, and tables can have retention. A test can also act between two statements.
+ */
+public final class SnapshotlessEngine implements Engine {
+  private static final String PREFIX = "jdbc:snapshotless:";
+  private static final Map<TableName, Versioning> RETAINED = new ConcurrentHashMap<>();
+  private static volatile Consumer<String> beforeStatement = sql -> {};
+
+  private final Engine postgres = new PostgresEngine();
+
+  static Login wrap(Login login) {
+    return login.at(login.url().replace("jdbc:postgresql:", PREFIX));
+  }
+
+  static void retain(String schema, Sandbox.Temporal table, int days) {
+    RETAINED.put(
+        new TableName(schema, table.name()),
+        new Versioning(
+            new TableName(schema, table.history()), table.from(), table.to(), Period.ofDays(days), false));
+  }
+
+  /** Calls the action with the text of each statement, just before it is prepared. */
+  public static void beforeEachStatement(Consumer<String> action) {
+    beforeStatement = action;
+  }
+
+  @Override
+  public String urlPrefix() {
+    return PREFIX;
+  }
+
+  @Override
+  public Connection connect(Database database, String application) throws SQLException {
+    Password url = new Password(database.url().value().replace(PREFIX, postgres.urlPrefix()));
+    Connection connection =
+        postgres.connect(
+            new Database(postgres, url, database.user(), database.password(), database.queryTimeout()),
+            application);
+    return around(
+        Connection.class,
+        connection,
+        (method, arguments, call) -> {
+          if (method.equals("prepareStatement")) {
+            beforeStatement.accept((String) arguments[0]);
+          }
+          return call.proceed();
+        });
+  }
+
+  @Override
+  public Catalog catalog(Session session) {
+    return around(
+        Catalog.class,
+        postgres.catalog(session),
+        (method, arguments, call) ->
+            method.equals("tables")
+                ? ((List<?>) call.proceed()).stream().map(e -> retained((Catalog.Entry) e)).toList()
+                : call.proceed());
+  }
+
+  private static Catalog.Entry retained(Catalog.Entry entry) {
+    return new Catalog.Entry(entry.name(), entry.id(), RETAINED.get(entry.name()), entry.timeColumns());
+  }
+
+  @Override
+  public boolean readsOneSnapshot() {
+    return false;
+  }
+
+  @Override
+  public Dialect dialect() {
+    return postgres.dialect();
+  }
+
+  @Override
+  public Loader loader(Session session) {
+    return postgres.loader(session);
+  }
+
+  @Override
+  public Failure classify(SQLException error) {
+    return postgres.classify(error);
+  }
+
+  @Override
+  public Activity activity(Session session, String ownApplication) throws SQLException {
+    return postgres.activity(session, ownApplication);
+  }
+
+  @Override
+  public long beginIdleTransaction(Session session) throws SQLException {
+    return postgres.beginIdleTransaction(session);
+  }
+
+  @Override
+  public String sightGrant(Session session) throws SQLException {
+    return postgres.sightGrant(session);
+  }
+
+  @Override
+  public void avoidBlocking(Session session, boolean memoryOptimized) throws SQLException {
+    postgres.avoidBlocking(session, memoryOptimized);
+  }
+
+  @Override
+  public String createTemporary(Session session, String name, List<String> definitions)
+      throws SQLException {
+    return postgres.createTemporary(session, name, definitions);
+  }
+
+  @Override
+  public void stream(Session session, Sql query, int rowsAtOnce, Rows rows) throws SQLException {
+    postgres.stream(session, query, rowsAtOnce, rows);
+  }
+
+  private interface Call {
+    Object proceed() throws Throwable;
+  }
+
+  private interface Advice {
+    Object apply(String method, Object[] arguments, Call call) throws Throwable;
+  }
+
+  private static <T> T around(Class<T> type, T target, Advice advice) {
+    return type.cast(
+        Proxy.newProxyInstance(
+            SnapshotlessEngine.class.getClassLoader(),
+            new Class<?>[] {type},
+            (proxy, method, arguments) -> {
+              try {
+                return advice.apply(method.getName(), arguments, () -> method.invoke(target, arguments));
+              } catch (InvocationTargetException e) {
+                throw e.getCause();
+              }
+            }));
+  }
+}

@@ -1,0 +1,132 @@
+package dev.asof.testing;
+
+import java.util.UUID;
+
+/** A sandbox on SQL Server, with its own temporal tables. */
+public class SqlServerSandbox extends Sandbox {
+  private String createdLogin;
+
+  public SqlServerSandbox(Login admin) {
+    super(admin);
+  }
+
+  @Override
+  public boolean has(Feature feature) {
+    return true;
+  }
+
+  @Override
+  protected String translate(String sql) {
+    return sql;
+  }
+
+  @Override
+  public String endOfTime() {
+    return "9999-12-31 23:59:59.9999999";
+  }
+
+  @Override
+  public void createTemporal(Temporal table, String columns, String key) {
+    execute(
+        """
+        CREATE TABLE $.[%1$s] (%2$s,
+          [%3$s] datetime2(%5$d) GENERATED ALWAYS AS ROW START HIDDEN NOT NULL,
+          [%4$s] datetime2(%5$d) GENERATED ALWAYS AS ROW END HIDDEN NOT NULL,
+          PERIOD FOR SYSTEM_TIME ([%3$s], [%4$s]), PRIMARY KEY (%6$s))"""
+            .formatted(table.name(), columns, table.from(), table.to(), table.digits(), key));
+    startVersioning(table, "");
+  }
+
+  private void startVersioning(Temporal table, String more) {
+    alter(
+        table,
+        "SET (SYSTEM_VERSIONING = ON (HISTORY_TABLE = $.[%s], DATA_CONSISTENCY_CHECK = OFF%s))"
+            .formatted(table.history(), more));
+  }
+
+  @Override
+  public void withoutVersioning(Temporal table, Runnable work) {
+    endVersioning(table);
+    alter(table, "DROP PERIOD FOR SYSTEM_TIME");
+    work.run();
+    alter(table, "ADD PERIOD FOR SYSTEM_TIME ([%s], [%s])".formatted(table.from(), table.to()));
+    startVersioning(table, "");
+  }
+
+  @Override
+  public void endVersioning(Temporal table) {
+    alter(table, "SET (SYSTEM_VERSIONING = OFF)");
+  }
+
+  @Override
+  public void replaceHistory(Temporal table) {
+    endVersioning(table);
+    execute("DROP TABLE $.[" + table.history() + "]");
+    startVersioning(table, "");
+  }
+
+  @Override
+  public void alterTemporal(Temporal table, String clause) {
+    alter(table, clause);
+  }
+
+  private void alter(Temporal table, String clause) {
+    execute("ALTER TABLE $.[" + table.name() + "] " + clause);
+  }
+
+  @Override
+  public Login createLogin() {
+    String name = "asof_" + UUID.randomUUID().toString().substring(0, 8);
+    String password = "Secret-of-" + UUID.randomUUID();
+    execute("CREATE LOGIN %s WITH PASSWORD = '%s'".formatted(name, password));
+    createdLogin = name;
+    execute("CREATE USER %s FOR LOGIN %s".formatted(name, name));
+    return new Login(admin.url(), name, password);
+  }
+
+  @Override
+  public void grantSight(Login login) {
+    execute("GRANT VIEW DEFINITION TO " + login.user());
+    admin.execute("USE master", "GRANT VIEW SERVER STATE TO " + login.user());
+  }
+
+  @Override
+  public void filterRows(Temporal table, String column) {
+    execute(
+        "CREATE FUNCTION $.positive(@n int) RETURNS TABLE WITH SCHEMABINDING"
+            + " AS RETURN SELECT 1 AS allowed WHERE @n > 0",
+        "CREATE SECURITY POLICY $.only_positive ADD FILTER PREDICATE $.positive(%s) ON $.[%s]"
+            .formatted(column, table.name()));
+  }
+
+  @Override
+  public String caseInsensitiveText(int length) {
+    return "nvarchar(" + length + ") COLLATE Latin1_General_CI_AS";
+  }
+
+  @Override
+  public void logInserts(String table, String column, String logTable) {
+    execute(
+        "CREATE TRIGGER $.logged ON $.%s AFTER INSERT AS INSERT INTO $.%s SELECT %s FROM inserted"
+            .formatted(table, logTable, column));
+  }
+
+  @Override
+  public void setRetentionDays(Temporal table, int days) {
+    startVersioning(table, ", HISTORY_RETENTION_PERIOD = " + days + " DAYS");
+  }
+
+  @Override
+  public void mask(Temporal table, String column) {
+    alter(table, "ALTER COLUMN " + column + " ADD MASKED WITH (FUNCTION = 'default()')");
+  }
+
+  /** The schema goes with its database, at the end of the run. */
+  @Override
+  protected void drop() {
+    if (createdLogin != null) {
+      String login = createdLogin;
+      Cleanup.atExit(() -> admin.execute("DROP LOGIN " + login));
+    }
+  }
+}

@@ -1,0 +1,154 @@
+-- Gives Babelfish 4.2 the parts of SQL Server's catalog that it lacks, so that AsOf's T-SQL runs on
+-- it unchanged. Run through the PostgreSQL port, as a superuser, on a server kept for tests.
+
+CREATE TABLE IF NOT EXISTS sys.shim_temporal (
+    tbl oid PRIMARY KEY, history oid, from_column name, to_column name,
+    retention_days int, filtered boolean DEFAULT false, masked name);
+CREATE TABLE IF NOT EXISTS sys.shim_sighted (login name);
+
+DO $$ BEGIN
+    IF to_regclass('sys.builtin_tables') IS NULL THEN
+        ALTER VIEW sys.tables RENAME TO builtin_tables;
+        ALTER VIEW sys.columns RENAME TO builtin_columns;
+        ALTER FUNCTION sys.has_perms_by_name RENAME TO builtin_has_perms_by_name;
+        ALTER FUNCTION sys.col_length RENAME TO builtin_col_length;
+    END IF;
+END $$;
+
+-- Babelfish keeps the original spelling of a name in an option.
+CREATE OR REPLACE FUNCTION sys.shim_name(options text[], stored name) RETURNS text
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT COALESCE((SELECT substring(o FROM '=(.*)') FROM unnest(options) o
+                     WHERE o LIKE 'bbf_original_%name=%'), stored::text) $$;
+
+CREATE OR REPLACE PROCEDURE sys.shim_copy_names(source regclass, target regclass)
+LANGUAGE plpgsql AS $$
+DECLARE a record;
+BEGIN
+    FOR a IN SELECT * FROM pg_attribute WHERE attrelid = source AND attnum > 0 AND NOT attisdropped LOOP
+        UPDATE pg_attribute SET attoptions = a.attoptions
+        WHERE attrelid = target AND attname = a.attname;
+    END LOOP;
+END $$;
+
+CREATE OR REPLACE PROCEDURE sys.shim_drop_tables(physical_schema name) LANGUAGE plpgsql AS $$
+DECLARE t text;
+BEGIN
+    FOR t IN SELECT format('%I.%I', schemaname, tablename) FROM pg_tables
+             WHERE schemaname = physical_schema LOOP
+        EXECUTE 'DROP TABLE IF EXISTS ' || t || ' CASCADE';
+    END LOOP;
+END $$;
+
+CREATE OR REPLACE FUNCTION sys.shim_is_sighted() RETURNS boolean LANGUAGE sql STABLE AS $$
+    SELECT pg_has_role(session_user, 'sysadmin', 'MEMBER')
+        OR EXISTS (SELECT FROM sys.shim_sighted WHERE login = session_user) $$;
+
+CREATE OR REPLACE VIEW sys.tables AS
+SELECT sys.shim_name(c.reloptions, c.relname)::sys.sysname AS name, c.oid::int AS object_id,
+       c.relnamespace::int AS schema_id, 0::sys.bit AS is_ms_shipped,
+       0::sys.bit AS is_memory_optimized,
+       CASE WHEN v.tbl IS NULL THEN 0 ELSE 2 END AS temporal_type,
+       v.history::int AS history_table_id,
+       COALESCE(v.retention_days, -1) AS history_retention_period,
+       CASE WHEN v.retention_days IS NULL THEN -1 ELSE 3 END AS history_retention_period_unit
+FROM pg_class c
+LEFT JOIN sys.shim_temporal v ON v.tbl = c.oid
+WHERE c.relkind = 'r' AND c.relnamespace::int IN (SELECT schema_id FROM sys.schemas)
+  AND c.relnamespace <> 'sys'::regnamespace
+  AND (sys.shim_is_sighted() OR has_table_privilege(c.oid, 'SELECT, INSERT, UPDATE'));
+
+-- The built-in view computes every column of every table for any query.
+CREATE OR REPLACE VIEW sys.columns AS
+SELECT a.attrelid::int AS object_id, sys.shim_name(a.attoptions, a.attname)::sys.sysname AS name,
+       a.attnum::int AS column_id, a.atttypid::int AS system_type_id, a.atttypid::int AS user_type_id,
+       sys.tsql_type_max_length_helper(n.name, a.attlen, a.atttypmod)::smallint AS max_length,
+       COALESCE(sys.tsql_type_precision_helper(n.name, a.atttypmod), 0)::int AS precision,
+       COALESCE(sys.tsql_type_scale_helper(n.name, a.atttypmod, false), 0)::int AS scale,
+       (SELECT collname::text FROM pg_collation WHERE oid = a.attcollation AND oid <> 100)::sys.sysname
+           AS collation_name,
+       (NOT a.attnotnull)::int::sys.bit AS is_nullable,
+       (a.attidentity <> '')::int::sys.bit AS is_identity,
+       (a.attgenerated <> '')::int::sys.bit AS is_computed,
+       a.atthasdef::int AS default_object_id, 0 AS generated_always_type,
+       NULL::int AS encryption_type,
+       EXISTS (SELECT FROM sys.shim_temporal v WHERE v.tbl = a.attrelid AND v.masked = a.attname)::int::sys.bit
+           AS is_masked
+FROM pg_attribute a
+CROSS JOIN LATERAL (SELECT sys.translate_pg_type_to_tsql(a.atttypid)::text AS name) n
+WHERE a.attnum > 0 AND NOT a.attisdropped;
+
+CREATE OR REPLACE VIEW sys.periods AS
+SELECT v.tbl::int AS object_id, f.attnum::int AS start_column_id, t.attnum::int AS end_column_id
+FROM sys.shim_temporal v
+JOIN pg_attribute f ON f.attrelid = v.tbl AND f.attname = v.from_column
+JOIN pg_attribute t ON t.attrelid = v.tbl AND t.attname = v.to_column;
+
+CREATE OR REPLACE VIEW sys.security_policies AS
+SELECT tbl::int AS object_id, 1 AS is_enabled FROM sys.shim_temporal WHERE filtered;
+
+CREATE OR REPLACE VIEW sys.security_predicates AS
+SELECT tbl::int AS object_id, tbl::int AS target_object_id, 0 AS predicate_type
+FROM sys.shim_temporal WHERE filtered;
+
+-- Like some of SQL Server's views, this shows a login without the permission only its own session.
+CREATE OR REPLACE FUNCTION sys.shim_transactions()
+RETURNS TABLE (transaction_id bigint, began timestamptz, session_id int)
+LANGUAGE sql SECURITY DEFINER AS $$
+    SELECT hashtextextended(concat(pid, '@', extract(epoch FROM xact_start)), 0), xact_start, pid
+    FROM pg_stat_activity
+    WHERE backend_type = 'client backend' AND xact_start IS NOT NULL
+      AND (pid = pg_backend_pid() OR sys.shim_is_sighted()) $$;
+
+CREATE OR REPLACE VIEW sys.dm_tran_active_transactions AS
+SELECT transaction_id, (began AT TIME ZONE 'UTC')::sys.datetime AS transaction_begin_time,
+       1 AS transaction_type
+FROM sys.shim_transactions();
+
+CREATE OR REPLACE VIEW sys.dm_tran_session_transactions AS
+SELECT transaction_id, session_id, 1 AS is_user_transaction FROM sys.shim_transactions();
+
+CREATE OR REPLACE VIEW sys.dm_exec_requests AS
+SELECT transaction_id, session_id FROM sys.shim_transactions();
+
+CREATE OR REPLACE FUNCTION sys.shim_sessions()
+RETURNS TABLE (session_id int, login_name sys.sysname, program_name sys.sysname)
+LANGUAGE sql SECURITY DEFINER AS $$
+    SELECT pid, usename::text::sys.sysname, application_name::sys.sysname FROM pg_stat_activity $$;
+
+DO $$ BEGIN
+    IF to_regclass('sys.builtin_dm_exec_sessions') IS NULL THEN
+        ALTER VIEW sys.dm_exec_sessions RENAME TO builtin_dm_exec_sessions;
+    END IF;
+END $$;
+CREATE OR REPLACE VIEW sys.dm_exec_sessions AS SELECT * FROM sys.shim_sessions();
+
+CREATE OR REPLACE VIEW sys.dm_db_xtp_transactions AS
+SELECT 0::bigint AS xtp_transaction_id, 0::bigint AS transaction_id, 0 AS session_id, 0 AS state
+WHERE false;
+
+CREATE OR REPLACE FUNCTION sys.has_perms_by_name(
+    securable sys.sysname, securable_class sys.nvarchar, permission sys.sysname,
+    sub_securable sys.sysname DEFAULT NULL, sub_securable_class sys.nvarchar DEFAULT NULL)
+RETURNS int LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF permission::text = 'VIEW DEFINITION' THEN
+        RETURN sys.shim_is_sighted()::int;
+    ELSIF permission::text = 'UNMASK' THEN
+        RETURN pg_has_role(session_user, 'sysadmin', 'MEMBER')::int;
+    ELSIF securable_class::text = 'OBJECT' THEN
+        RETURN COALESCE(has_table_privilege(sys.object_id(securable)::oid, permission::text)::int, 0);
+    END IF;
+    RETURN sys.builtin_has_perms_by_name(
+        securable, securable_class, permission, sub_securable, sub_securable_class);
+END $$;
+
+CREATE OR REPLACE FUNCTION sys.col_length(object_name text, column_name text) RETURNS smallint
+LANGUAGE sql STABLE AS $$
+    SELECT attlen FROM pg_attribute
+    WHERE attrelid = to_regclass(object_name) AND attname = column_name::name $$;
+
+GRANT SELECT ON sys.shim_temporal, sys.shim_sighted, sys.tables, sys.columns, sys.periods,
+    sys.security_policies, sys.security_predicates, sys.dm_tran_active_transactions,
+    sys.dm_tran_session_transactions, sys.dm_exec_requests, sys.dm_exec_sessions,
+    sys.dm_db_xtp_transactions TO PUBLIC;
