@@ -17,19 +17,9 @@ END $$;
 
 -- Babelfish keeps the original spelling of a name in an option.
 CREATE OR REPLACE FUNCTION sys.shim_name(options text[], stored name) RETURNS text
-LANGUAGE sql IMMUTABLE AS $$
+LANGUAGE sql IMMUTABLE RETURN (
     SELECT COALESCE((SELECT substring(o FROM '=(.*)') FROM unnest(options) o
-                     WHERE o LIKE 'bbf_original_%name=%'), stored::text) $$;
-
-CREATE OR REPLACE PROCEDURE sys.shim_copy_names(source regclass, target regclass)
-LANGUAGE plpgsql AS $$
-DECLARE a record;
-BEGIN
-    FOR a IN SELECT * FROM pg_attribute WHERE attrelid = source AND attnum > 0 AND NOT attisdropped LOOP
-        UPDATE pg_attribute SET attoptions = a.attoptions
-        WHERE attrelid = target AND attname = a.attname;
-    END LOOP;
-END $$;
+                     WHERE o LIKE 'bbf_original_%name=%'), stored::text));
 
 CREATE OR REPLACE PROCEDURE sys.shim_drop_tables(physical_schema name) LANGUAGE plpgsql AS $$
 DECLARE t text;
@@ -40,9 +30,9 @@ BEGIN
     END LOOP;
 END $$;
 
-CREATE OR REPLACE FUNCTION sys.shim_is_sighted() RETURNS boolean LANGUAGE sql STABLE AS $$
+CREATE OR REPLACE FUNCTION sys.shim_is_sighted() RETURNS boolean LANGUAGE sql STABLE RETURN (
     SELECT pg_has_role(session_user, 'sysadmin', 'MEMBER')
-        OR EXISTS (SELECT FROM sys.shim_sighted WHERE login = session_user) $$;
+        OR EXISTS (SELECT FROM sys.shim_sighted WHERE login = session_user));
 
 CREATE OR REPLACE VIEW sys.tables AS
 SELECT sys.shim_name(c.reloptions, c.relname)::sys.sysname AS name, c.oid::int AS object_id,
@@ -94,11 +84,13 @@ FROM sys.shim_temporal WHERE filtered;
 -- Like some of SQL Server's views, this shows a login without the permission only its own session.
 CREATE OR REPLACE FUNCTION sys.shim_transactions()
 RETURNS TABLE (transaction_id bigint, began timestamptz, session_id int)
-LANGUAGE sql SECURITY DEFINER AS $$
-    SELECT hashtextextended(concat(pid, '@', extract(epoch FROM xact_start)), 0), xact_start, pid
-    FROM pg_stat_activity
-    WHERE backend_type = 'client backend' AND xact_start IS NOT NULL
-      AND (pid = pg_backend_pid() OR sys.shim_is_sighted()) $$;
+LANGUAGE plpgsql SECURITY DEFINER AS $$ BEGIN RETURN QUERY
+    SELECT hashtextextended(concat(pid, '@', extract(epoch FROM stamp)), 0), stamp, pid
+    FROM (SELECT *, COALESCE(xact_start, CASE WHEN state = 'active' THEN query_start END) stamp
+          FROM pg_stat_activity) a
+    WHERE backend_type = 'client backend' AND stamp IS NOT NULL
+      AND (pid = pg_backend_pid() OR sys.shim_is_sighted());
+END $$;
 
 CREATE OR REPLACE VIEW sys.dm_tran_active_transactions AS
 SELECT transaction_id, (began AT TIME ZONE 'UTC')::sys.datetime AS transaction_begin_time,
@@ -113,8 +105,9 @@ SELECT transaction_id, session_id FROM sys.shim_transactions();
 
 CREATE OR REPLACE FUNCTION sys.shim_sessions()
 RETURNS TABLE (session_id int, login_name sys.sysname, program_name sys.sysname)
-LANGUAGE sql SECURITY DEFINER AS $$
-    SELECT pid, usename::text::sys.sysname, application_name::sys.sysname FROM pg_stat_activity $$;
+LANGUAGE plpgsql SECURITY DEFINER AS $$ BEGIN RETURN QUERY
+    SELECT pid, usename::text::sys.sysname, application_name::sys.sysname FROM pg_stat_activity;
+END $$;
 
 DO $$ BEGIN
     IF to_regclass('sys.builtin_dm_exec_sessions') IS NULL THEN
@@ -144,9 +137,9 @@ BEGIN
 END $$;
 
 CREATE OR REPLACE FUNCTION sys.col_length(object_name text, column_name text) RETURNS smallint
-LANGUAGE sql STABLE AS $$
+LANGUAGE sql STABLE RETURN (
     SELECT attlen FROM pg_attribute
-    WHERE attrelid = to_regclass(object_name) AND attname = column_name::name $$;
+    WHERE attrelid = to_regclass(object_name) AND attname = column_name::name COLLATE "C");
 
 GRANT SELECT ON sys.shim_temporal, sys.shim_sighted, sys.tables, sys.columns, sys.periods,
     sys.security_policies, sys.security_predicates, sys.dm_tran_active_transactions,

@@ -78,7 +78,8 @@ class EventsIT extends SourceContract {
 
   @Test
   void preparedTransactionHoldsTheWatermark() {
-    assumeTrue(server != Server.SQL_SERVER, "Only PostgreSQL hides a prepared transaction's begin.");
+    assumeTrue(
+        server != Server.SQL_SERVER, "Only PostgreSQL hides a prepared transaction's begin.");
     createItems();
     SourceRun source = source().start();
     assertThat(drain(source)).isEmpty();
@@ -100,10 +101,13 @@ class EventsIT extends SourceContract {
     db.loadVersions(
         "items",
         "id, name",
-        List.of("1, 'a', '%s', '%s'".formatted(first, second), "1, 'b', '%s', NULL".formatted(second)));
+        List.of(
+            "1, 'a', '%s', '%s'".formatted(first, second), "1, 'b', '%s', NULL".formatted(second)));
     SourceRun source = source().start();
 
-    assertThat(source.take(2)).extracting(SourceContract::validFrom).containsExactly(first + "Z", second + "Z");
+    assertThat(source.take(2))
+        .extracting(SourceContract::validFrom)
+        .containsExactly(first + "Z", second + "Z");
     assertThat(drain(source.restart())).isEmpty();
   }
 
@@ -116,8 +120,10 @@ class EventsIT extends SourceContract {
     assertThat(validFrom(source.take(1).get(0))).isEqualTo("2020-10-04T02:15:00.0000000Z");
 
     insert(2, "now");
-    LocalDateTime stamp = (LocalDateTime) db.sql().value("SELECT valid_from FROM $.items WHERE id = 2");
-    assertThat(Instant.parse(validFrom(source.take(1).get(0)))).isEqualTo(stamp.toInstant(ZoneOffset.UTC));
+    LocalDateTime stamp =
+        (LocalDateTime) db.sql().value("SELECT valid_from FROM $.items WHERE id = 2");
+    assertThat(Instant.parse(validFrom(source.take(1).get(0))))
+        .isEqualTo(stamp.toInstant(ZoneOffset.UTC));
   }
 
   @Test
@@ -204,7 +210,8 @@ class EventsIT extends SourceContract {
 
   @Test
   void s9RowThatMovesToHistoryBetweenAnyTwoStatementsIsSeenOnce() {
-    assumeTrue(server == Server.SNAPSHOTLESS, "Only this engine lets a test act between statements.");
+    assumeTrue(
+        server == Server.SNAPSHOTLESS, "Only this engine lets a test act between statements.");
     createItems();
     insert(1, "0");
     Client writer = db.connect();
@@ -232,7 +239,9 @@ class EventsIT extends SourceContract {
     db.createTemporal(odd, "id int NOT NULL, name nvarchar(50)", "id");
     SourceRun source = source();
     if (!db.has(Feature.T_SQL)) {
-      source.with("history.table.format", "${table}_ARCHIVE").with("period.columns", "[sys start] , \"Sys End\"");
+      source
+          .with("history.table.format", "${table}_ARCHIVE")
+          .with("period.columns", "[sys start] , \"Sys End\"");
     }
     source.start();
     List<SourceRecord> records = new ArrayList<>();
@@ -297,13 +306,15 @@ class EventsIT extends SourceContract {
           'ALTER DATABASE CURRENT ADD FILE (NAME = memory, FILENAME = ''',
           CAST(SERVERPROPERTY('InstanceDefaultDataPath') AS nvarchar(260)), DB_NAME(),
           '_memory'') TO FILEGROUP memory');
-        EXEC (@sql)""",
+        EXEC (@sql)\
+        """,
         """
         CREATE TABLE $.items (id int NOT NULL PRIMARY KEY NONCLUSTERED, name nvarchar(50),
           valid_from datetime2 GENERATED ALWAYS AS ROW START NOT NULL,
           valid_to datetime2 GENERATED ALWAYS AS ROW END NOT NULL,
           PERIOD FOR SYSTEM_TIME (valid_from, valid_to))
-        WITH (MEMORY_OPTIMIZED = ON, SYSTEM_VERSIONING = ON (HISTORY_TABLE = $.items_history))""");
+        WITH (MEMORY_OPTIMIZED = ON, SYSTEM_VERSIONING = ON (HISTORY_TABLE = $.items_history))\
+        """);
     SourceRun source = source().start();
     insert(1, "a");
     rename(1, "b");

@@ -64,7 +64,11 @@ abstract class SourceContract extends Contract {
     if (value == null) {
       return "tombstone " + text((Struct) record.key());
     }
-    return value.get("op") + " " + text(value.getStruct("before")) + ">" + text(value.getStruct("after"));
+    return value.get("op")
+        + " "
+        + text(value.getStruct("before"))
+        + ">"
+        + text(value.getStruct("after"));
   }
 
   static String validFrom(SourceRecord record) {

@@ -1,14 +1,18 @@
 package dev.asof.testing;
 
+import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 
 /**
- * A sandbox on Babelfish, an open-source T-SQL server. It has no system versioning, so triggers keep
- * the history and {@code babelfish.sql} makes the catalog show it. The product cannot tell.
+ * A sandbox on Babelfish, an open-source T-SQL server. It has no system versioning, so triggers
+ * keep the history and {@code babelfish.sql} makes the catalog show it. The product cannot tell.
  */
 public final class BabelfishSandbox extends SqlServerSandbox {
   private final Login postgres;
   private final String physicalSchema;
+  private final Map<String, String> definitions = new HashMap<>();
 
   /** The second login reaches the same server through its PostgreSQL port. */
   public BabelfishSandbox(Login admin, Login postgres, String database) {
@@ -28,26 +32,34 @@ public final class BabelfishSandbox extends SqlServerSandbox {
     return feature != Feature.SQL_SERVER_ITSELF;
   }
 
+  /** Babelfish stamps a transaction with the time of the session's previous statement. */
+  @Override
+  protected List<String> translate(String sql) {
+    return List.of("SELECT 1", sql);
+  }
+
   @Override
   public void createTemporal(Temporal table, String columns, String key) {
     String period = "datetime2(" + table.digits() + ") NOT NULL";
-    execute(
-        "CREATE TABLE $.[%s] (%s, [%s] %s, [%s] %s, PRIMARY KEY (%s))"
-            .formatted(table.name(), columns, table.from(), period, table.to(), period, key));
+    String all =
+        "%s, [%s] %s, [%s] %s".formatted(columns, table.from(), period, table.to(), period);
+    definitions.put(table.name(), all);
+    execute("CREATE TABLE $.[%s] (%s, PRIMARY KEY (%s))".formatted(table.name(), all, key));
     createHistory(table);
     postgres.execute(
         "CALL asof_add_trigger(%s, %s, '%s', '%s')"
-            .formatted(id(table.name()), id(table.history()), lower(table.from()), lower(table.to())),
-        "INSERT INTO sys.shim_temporal VALUES (%s, %s, '%s', '%s')"
-            .formatted(id(table.name()), id(table.history()), lower(table.from()), lower(table.to())));
+            .formatted(
+                id(table.name()), id(table.history()), lower(table.from()), lower(table.to())),
+        "INSERT INTO sys.shim_temporal (tbl, history, from_column, to_column) VALUES (%s, %s, '%s', '%s')"
+            .formatted(
+                id(table.name()), id(table.history()), lower(table.from()), lower(table.to())));
   }
 
   private void createHistory(Temporal table) {
     execute(
-        "SELECT * INTO $.[%s] FROM $.[%s]".formatted(table.history(), table.name()),
-        "DELETE FROM $.[%s]".formatted(table.history()),
-        "CREATE INDEX by_end ON $.[%s] ([%s], [%s])".formatted(table.history(), table.to(), table.from()));
-    postgres.execute("CALL sys.shim_copy_names(%s, %s)".formatted(id(table.name()), id(table.history())));
+        "CREATE TABLE $.[%s] (%s)".formatted(table.history(), definitions.get(table.name())),
+        "CREATE INDEX by_end ON $.[%s] ([%s], [%s])"
+            .formatted(table.history(), table.to(), table.from()));
   }
 
   @Override
@@ -74,10 +86,12 @@ public final class BabelfishSandbox extends SqlServerSandbox {
   @Override
   public void alterTemporal(Temporal table, String clause) {
     if (clause.startsWith("ALTER COLUMN")) {
-      String alteration = PostgresSandbox.fromTransactSql(clause).replace("varchar", "sys.nvarchar");
+      String alteration =
+          PostgresSandbox.fromTransactSql(clause).replace("varchar", "sys.nvarchar");
       postgres.execute(
           "SET babelfishpg_tsql.enable_ddl_from_pgendpoint = on; ALTER TABLE %s %s; ALTER TABLE %s %s"
-              .formatted(physical(table.name()), alteration, physical(table.history()), alteration));
+              .formatted(
+                  physical(table.name()), alteration, physical(table.history()), alteration));
       return;
     }
     execute(
@@ -113,7 +127,8 @@ public final class BabelfishSandbox extends SqlServerSandbox {
   }
 
   private void set(Temporal table, String assignment) {
-    postgres.execute("UPDATE sys.shim_temporal SET " + assignment + " WHERE tbl = " + id(table.name()));
+    postgres.execute(
+        "UPDATE sys.shim_temporal SET " + assignment + " WHERE tbl = " + id(table.name()));
   }
 
   private String physical(String table) {

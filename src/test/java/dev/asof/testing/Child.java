@@ -37,7 +37,8 @@ public final class Child implements AutoCloseable {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(List.of("-Xmx" + heap, "-XX:+UseParallelGC", "-XX:+ExitOnOutOfMemoryError"));
-    command.addAll(List.of("-Duser.timezone=Asia/Tokyo", "-Dorg.slf4j.simpleLogger.showDateTime=true"));
+    command.addAll(
+        List.of("-Duser.timezone=Asia/Tokyo", "-Dorg.slf4j.simpleLogger.showDateTime=true"));
     command.addAll(List.of("-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"));
     command.addAll(List.of("-Dorg.slf4j.simpleLogger.log.dev.asof=info"));
     command.addAll(List.of("-cp", Checkout.kafkaClassPath(), mainClass));

@@ -14,15 +14,16 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
-import java.util.function.UnaryOperator;
+import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** A connection for tests, which shares no code with the product. */
 public final class Client implements AutoCloseable {
   private final Connection connection;
-  private final UnaryOperator<String> translation;
+  private final Function<String, List<String>> translation;
 
-  public Client(Login login, UnaryOperator<String> translation) {
+  public Client(Login login, Function<String, List<String>> translation) {
     connection = login.connect();
     this.translation = translation;
   }
@@ -32,10 +33,10 @@ public final class Client implements AutoCloseable {
   }
 
   public Client execute(String... statements) {
-    for (String sql : statements) {
+    for (String sql : Stream.of(statements).flatMap(s -> translation.apply(s).stream()).toList()) {
       try (Statement statement = connection.createStatement()) {
         statement.setEscapeProcessing(false);
-        boolean more = statement.execute(translation.apply(sql));
+        boolean more = statement.execute(sql);
         while (more || statement.getUpdateCount() != -1) {
           more = statement.getMoreResults();
         }
@@ -59,7 +60,8 @@ public final class Client implements AutoCloseable {
   public void forEach(String query, Consumer<List<Object>> rows) {
     try (Statement statement = connection.createStatement()) {
       statement.setFetchSize(10_000);
-      ResultSet result = statement.executeQuery(translation.apply(query));
+      List<String> translated = translation.apply(query);
+      ResultSet result = statement.executeQuery(translated.get(translated.size() - 1));
       while (result.next()) {
         List<Object> row = new ArrayList<>();
         for (int i = 1; i <= result.getMetaData().getColumnCount(); i++) {

@@ -31,7 +31,7 @@ public abstract class Contract {
 
   public static ConditionFactory eventually() {
     return Awaitility.await()
-        .atMost(Duration.ofSeconds(90))
+        .atMost(Duration.ofSeconds(60))
         .pollDelay(Duration.ZERO)
         .pollInterval(Duration.ofMillis(100))
         .pollInSameThread();

@@ -30,11 +30,23 @@ public final class LocalPostgres implements AutoCloseable {
       Path secret = Files.writeString(folder.resolve("password"), password);
       if (ROOT) {
         // PostgreSQL refuses to run as root.
-        var owner = folder.getFileSystem().getUserPrincipalLookupService().lookupPrincipalByName("nobody");
+        var owner =
+            folder.getFileSystem().getUserPrincipalLookupService().lookupPrincipalByName("nobody");
         Files.setOwner(folder, owner);
         Files.setOwner(secret, owner);
       }
-      run("initdb", "-U", "postgres", "-E", "UTF8", "--no-locale", "--no-sync", "-A", "scram-sha-256", "--pwfile", secret.toString());
+      run(
+          "initdb",
+          "-U",
+          "postgres",
+          "-E",
+          "UTF8",
+          "--no-locale",
+          "--no-sync",
+          "-A",
+          "scram-sha-256",
+          "--pwfile",
+          secret.toString());
       Files.writeString(
           data.resolve("postgresql.conf"),
           """
@@ -88,13 +100,21 @@ public final class LocalPostgres implements AutoCloseable {
   }
 
   private void run(String program, String... arguments) {
-    List<String> command = new ArrayList<>(ROOT ? List.of("runuser", "-u", "nobody", "--") : List.of());
+    List<String> command =
+        new ArrayList<>(ROOT ? List.of("runuser", "-u", "nobody", "--") : List.of());
     command.addAll(List.of(binaries.resolve(program).toString(), "-D", data.toString()));
     command.addAll(List.of(arguments));
     try {
       Path log = folder.resolve("setup.log");
       ProcessBuilder builder = new ProcessBuilder(command).directory(folder.toFile());
-      if (builder.redirectErrorStream(true).redirectOutput(log.toFile()).start().onExit().join().exitValue() != 0) {
+      if (builder
+              .redirectErrorStream(true)
+              .redirectOutput(log.toFile())
+              .start()
+              .onExit()
+              .join()
+              .exitValue()
+          != 0) {
         throw new IllegalStateException(program + " failed:\n" + Files.readString(log));
       }
     } catch (IOException e) {

@@ -7,7 +7,8 @@ import java.util.regex.Pattern;
 
 /** A sandbox on PostgreSQL, whose temporal tables are kept by the shipped trigger. */
 public final class PostgresSandbox extends Sandbox {
-  private static final Pattern QUOTED = Pattern.compile("N?('(?:[^']|'')*+')|\\[((?:[^\\]]|\\]\\])++)\\]");
+  private static final Pattern QUOTED =
+      Pattern.compile("N?('(?:[^']|'')*+')|\\[((?:[^\\]]|\\]\\])++)\\]");
   private static final List<Map.Entry<String, String>> WORDS =
       List.of(
           Map.entry("\\bn?varchar\\(max\\)", "text"),
@@ -46,8 +47,8 @@ public final class PostgresSandbox extends Sandbox {
   }
 
   @Override
-  protected String translate(String sql) {
-    return fromTransactSql(sql);
+  protected List<String> translate(String sql) {
+    return List.of(fromTransactSql(sql));
   }
 
   public static String fromTransactSql(String sql) {
@@ -158,7 +159,8 @@ public final class PostgresSandbox extends Sandbox {
   public void logInserts(String table, String column, String logTable) {
     execute(
         "CREATE FUNCTION $.log_insert() RETURNS trigger LANGUAGE plpgsql AS"
-            + " 'BEGIN INSERT INTO $.%s VALUES (NEW.%s); RETURN NULL; END'".formatted(logTable, column),
+            + " 'BEGIN INSERT INTO $.%s VALUES (NEW.%s); RETURN NULL; END'"
+                .formatted(logTable, column),
         "CREATE TRIGGER logged AFTER INSERT ON $.%s FOR EACH ROW EXECUTE FUNCTION $.log_insert()"
             .formatted(table));
   }

@@ -11,7 +11,9 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Stands on loopback between a connector and its test database, so that a test can cut the line. */
+/**
+ * Stands on loopback between a connector and its test database, so that a test can cut the line.
+ */
 public final class Relay implements AutoCloseable {
   private static final Pattern ADDRESS = Pattern.compile("//([^:/;]+):(\\d+)");
 

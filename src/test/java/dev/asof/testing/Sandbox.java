@@ -18,7 +18,9 @@ public abstract class Sandbox implements AutoCloseable {
   /** What only some servers can do. */
   public enum Feature {
     T_SQL,
-    /** Seven fractional digits, spatial types, hierarchyid, memory-optimized tables, locking reads. */
+    /**
+     * Seven fractional digits, spatial types, hierarchyid, memory-optimized tables, locking reads.
+     */
     SQL_SERVER_ITSELF,
     RETENTION,
     MASKS
@@ -123,7 +125,8 @@ public abstract class Sandbox implements AutoCloseable {
   public void insert(String table, String columns, List<String> rows) {
     for (int first = 0; first < rows.size(); first += 1_000) {
       List<String> some = rows.subList(first, Math.min(rows.size(), first + 1_000));
-      execute("INSERT INTO %s (%s) VALUES (%s)".formatted(table, columns, String.join("), (", some)));
+      execute(
+          "INSERT INTO %s (%s) VALUES (%s)".formatted(table, columns, String.join("), (", some)));
     }
   }
 
@@ -142,7 +145,8 @@ public abstract class Sandbox implements AutoCloseable {
 
   public abstract boolean has(Feature feature);
 
-  protected abstract String translate(String sql);
+  /** The statements to run in place of one; the last gives its result. */
+  protected abstract List<String> translate(String sql);
 
   public abstract String endOfTime();
 

@@ -8,7 +8,9 @@ import java.util.UUID;
 import org.testcontainers.DockerClientFactory;
 import org.testcontainers.mssqlserver.MSSQLServerContainer;
 
-/** The servers that contract suites run on. Each starts when first used and serves the whole run. */
+/**
+ * The servers that contract suites run on. Each starts when first used and serves the whole run.
+ */
 public enum Server {
   POSTGRES,
   /** PostgreSQL through SQL Server's way of reading; see {@link SnapshotlessEngine}. */
@@ -54,7 +56,8 @@ public enum Server {
 
   private static synchronized Login sqlServer() {
     if (sqlServer == null) {
-      Login server = System.getenv(URL) != null ? new Login(System.getenv(URL), null, null) : container();
+      Login server =
+          System.getenv(URL) != null ? new Login(System.getenv(URL), null, null) : container();
       if (System.getenv(BABELFISH) != null) {
         BabelfishSandbox.prepare(new Login(System.getenv(BABELFISH), null, null));
       }
@@ -70,11 +73,13 @@ public enum Server {
 
   private static Login container() {
     if (System.getenv("ASOF_TEST_SQLSERVER_IMAGE") == null) {
-      assumeTrue(hasDocker(), "No SQL Server: there is no Docker engine, and " + URL + " is not set.");
+      assumeTrue(
+          hasDocker(), "No SQL Server: there is no Docker engine, and " + URL + " is not set.");
     }
     String image =
         System.getenv()
-            .getOrDefault("ASOF_TEST_SQLSERVER_IMAGE", "mcr.microsoft.com/mssql/server:2022-latest");
+            .getOrDefault(
+                "ASOF_TEST_SQLSERVER_IMAGE", "mcr.microsoft.com/mssql/server:2022-latest");
     MSSQLServerContainer container =
         new MSSQLServerContainer(image).acceptLicense().withEnv("TZ", "America/Los_Angeles");
     Cleanup.atExit(container).start();

@@ -43,7 +43,11 @@ public final class SnapshotlessEngine implements Engine {
     RETAINED.put(
         new TableName(schema, table.name()),
         new Versioning(
-            new TableName(schema, table.history()), table.from(), table.to(), Period.ofDays(days), false));
+            new TableName(schema, table.history()),
+            table.from(),
+            table.to(),
+            Period.ofDays(days),
+            false));
   }
 
   /** Calls the action with the text of each statement, just before it is prepared. */
@@ -61,7 +65,8 @@ public final class SnapshotlessEngine implements Engine {
     Password url = new Password(database.url().value().replace(PREFIX, postgres.urlPrefix()));
     Connection connection =
         postgres.connect(
-            new Database(postgres, url, database.user(), database.password(), database.queryTimeout()),
+            new Database(
+                postgres, url, database.user(), database.password(), database.queryTimeout()),
             application);
     return around(
         Connection.class,
@@ -86,7 +91,8 @@ public final class SnapshotlessEngine implements Engine {
   }
 
   private static Catalog.Entry retained(Catalog.Entry entry) {
-    return new Catalog.Entry(entry.name(), entry.id(), RETAINED.get(entry.name()), entry.timeColumns());
+    return new Catalog.Entry(
+        entry.name(), entry.id(), RETAINED.get(entry.name()), entry.timeColumns());
   }
 
   @Override
@@ -155,7 +161,8 @@ public final class SnapshotlessEngine implements Engine {
             new Class<?>[] {type},
             (proxy, method, arguments) -> {
               try {
-                return advice.apply(method.getName(), arguments, () -> method.invoke(target, arguments));
+                return advice.apply(
+                    method.getName(), arguments, () -> method.invoke(target, arguments));
               } catch (InvocationTargetException e) {
                 throw e.getCause();
               }

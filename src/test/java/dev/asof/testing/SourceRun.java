@@ -22,7 +22,7 @@ import org.apache.kafka.connect.storage.OffsetUtils;
 
 /** Drives the source as a worker would, storing the offset of each record that a test takes. */
 public final class SourceRun implements AutoCloseable {
-  private static final Duration PATIENCE = Duration.ofSeconds(90);
+  private static final Duration PATIENCE = Duration.ofSeconds(45);
 
   public final Map<String, String> settings;
   public final Map<Map<String, ?>, Map<String, Object>> offsets = new HashMap<>();

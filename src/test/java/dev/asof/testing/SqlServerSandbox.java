@@ -1,5 +1,6 @@
 package dev.asof.testing;
 
+import java.util.List;
 import java.util.UUID;
 
 /** A sandbox on SQL Server, with its own temporal tables. */
@@ -16,8 +17,8 @@ public class SqlServerSandbox extends Sandbox {
   }
 
   @Override
-  protected String translate(String sql) {
-    return sql;
+  protected List<String> translate(String sql) {
+    return List.of(sql);
   }
 
   @Override
@@ -32,7 +33,8 @@ public class SqlServerSandbox extends Sandbox {
         CREATE TABLE $.[%1$s] (%2$s,
           [%3$s] datetime2(%5$d) GENERATED ALWAYS AS ROW START HIDDEN NOT NULL,
           [%4$s] datetime2(%5$d) GENERATED ALWAYS AS ROW END HIDDEN NOT NULL,
-          PERIOD FOR SYSTEM_TIME ([%3$s], [%4$s]), PRIMARY KEY (%6$s))"""
+          PERIOD FOR SYSTEM_TIME ([%3$s], [%4$s]), PRIMARY KEY (%6$s))\
+        """
             .formatted(table.name(), columns, table.from(), table.to(), table.digits(), key));
     startVersioning(table, "");
   }

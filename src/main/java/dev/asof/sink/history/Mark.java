@@ -39,6 +39,10 @@ public record Mark(Stamp stamp, Kind kind, List<Integer> unavailable) {
     }
   }
 
+  boolean isUpsert() {
+    return kind == Kind.VERSION || kind == Kind.SAME;
+  }
+
   boolean isDelete() {
     return kind == Kind.DELETE;
   }
@@ -51,6 +55,6 @@ public record Mark(Stamp stamp, Kind kind, List<Integer> unavailable) {
     }
     return unavailable.size() != other.unavailable.size()
         ? unavailable.size() < other.unavailable.size()
-        : kind == Kind.SAME;
+        : kind == Kind.SAME && other.kind == Kind.VERSION;
   }
 }

@@ -87,26 +87,28 @@ public final class Planner {
     }
   }
 
+  /** Takes a point before the new events as it is stored. */
   private void keep(Point point) {
     Row row = point.row;
-    if (row != null || point.values == null) {
-      boolean endedEarlier = open != null && open.row.until().isBefore(earliest);
-      // In marker mode a repeated delete leaves the marker row standing.
-      boolean passes = row == null && open != null && open.row.until().isAfter(point.tick);
-      if (!endedEarlier && !passes) {
-        close(point.tick);
-      }
-      open = passes ? open : null;
+    if (open != null && !open.row.until().isAfter(point.tick)) {
+      open = null;
     }
-    if (row != null) {
-      Segment segment = new Segment(point, row);
-      segments.add(segment);
-      if (!row.isVoid()) {
-        open = segment;
-        anyRow = true;
-        version = row.version();
-      }
+    if (row == null) {
+      return;
     }
+    Segment segment = new Segment(point, row);
+    segments.add(segment);
+    if (row.isVoid()) {
+      return;
+    }
+    if (open != null && open.row.isOpen()) {
+      close(point.tick);
+    }
+    // The end of the row that reaches the new events is worked out again.
+    segment.row = row.until().isBefore(earliest) ? row : row.endingAt(Row.OPEN);
+    open = segment;
+    anyRow = true;
+    version = row.version();
   }
 
   private void upsert(Point point, Values sent) {
@@ -216,7 +218,7 @@ public final class Planner {
       boolean displaced =
           point != null && (point.values == null || !point.stamp.equals(source.stamp()));
       if (displaced
-          && stored.stream().noneMatch(m -> !m.isDelete() && m.stamp().equals(source.stamp()))) {
+          && stored.stream().noneMatch(m -> m.isUpsert() && m.stamp().equals(source.stamp()))) {
         marks.add(source);
       }
     }

@@ -25,9 +25,7 @@ final class Type1 {
         evidence.add(new Mark(point.stamp, Mark.Kind.SAME, Point.unavailable(point.values)));
       }
     }
-    marks.stream()
-        .filter(mark -> mark.kind() == Mark.Kind.SAME || mark.kind() == Mark.Kind.VERSION)
-        .forEach(evidence::add);
+    marks.stream().filter(Mark::isUpsert).forEach(evidence::add);
     if (held != null) {
       for (Mark mark : evidence) {
         Values sent = held;

@@ -40,7 +40,7 @@ final class StagedKeys {
       Instant tick = validity.tick(work.earliest());
       row[key.size()] = rows.size();
       row[key.size() + 1] = validity.storedTo(tick);
-      row[key.size() + 2] = MarkTable.ticks(validity.earliestWith(tick));
+      row[key.size() + 2] = MarkTable.ticks(validity.earliestMarkFor(tick));
       rows.add(row);
     }
     staged = session.engine().loader(session).stage(types, rows);

@@ -85,9 +85,13 @@ final class Validity {
     return Times.max(firstTick, cut(at));
   }
 
-  /** The earliest instant that has this tick. */
-  Instant earliestWith(Instant tick) {
-    return tick.equals(firstTick) ? Times.FIRST : tick;
+  /**
+   * The earliest mark that matters to an event in this tick. With a gap, that is a tick earlier:
+   * only a mark tells a row that lasts one tick from one that a delete has undone.
+   */
+  Instant earliestMarkFor(Instant tick) {
+    Instant earliest = gap == 0 ? tick : tick(tick.minusNanos(gap));
+    return earliest.equals(firstTick) ? Times.FIRST : earliest;
   }
 
   private Instant cut(Instant at) {

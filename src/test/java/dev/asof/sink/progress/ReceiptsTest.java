@@ -1,0 +1,100 @@
+package dev.asof.sink.progress;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.asof.event.Heartbeat;
+import dev.asof.event.Link;
+import dev.asof.event.Link.Serial;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+
+class ReceiptsTest {
+  private record Sent(int change, Serial serial, Link follows) {}
+
+  private record Offset(int nextChange, Link link) {}
+
+  private static Heartbeat heartbeat(int before, Link covers) {
+    return new Heartbeat("t", Instant.ofEpochSecond(before), covers);
+  }
+
+  /** Change n happens at second n. The source restarts from offsets that lag what it has sent. */
+  private static List<Object> feed(Random random, int changes) {
+    List<Object> records = new ArrayList<>();
+    Offset stored = new Offset(0, Link.ORIGIN);
+    for (int run = 1; ; run++) {
+      Offset at = stored;
+      for (int number = 1; random.nextInt(8) > 0; number++) {
+        if (at.nextChange == changes) {
+          records.add(heartbeat(changes, at.link));
+          return records;
+        }
+        Serial serial = new Serial(run, number);
+        records.add(new Sent(at.nextChange, serial, number == 1 ? at.link : null));
+        at = new Offset(at.nextChange + 1, serial);
+        if (random.nextInt(3) == 0) {
+          records.add(heartbeat(at.nextChange, at.link));
+        }
+        stored = random.nextInt(3) == 0 ? at : stored;
+      }
+    }
+  }
+
+  @Test
+  void isNeverAheadOfTheTruthAndCatchesUpInAnyOrderAcrossRestarts() {
+    for (int seed = 0; seed < 1_000; seed++) {
+      Random random = new Random(seed);
+      List<Object> records = feed(random, 30);
+      Collections.shuffle(records, random);
+      Receipts receipts = new Receipts();
+      Set<Integer> applied = new HashSet<>();
+      Instant through = null;
+      for (Object record : records) {
+        if (record instanceof Sent sent) {
+          receipts.add(sent.serial, sent.follows);
+          applied.add(sent.change);
+        } else {
+          receipts.claim((Heartbeat) record);
+        }
+        through = receipts.completeThrough();
+        receipts = Receipts.fromBytes(receipts.toBytes());
+        for (int change = 0; through != null && change <= through.getEpochSecond(); change++) {
+          assertThat(applied.contains(change)).as("seed %d, change %d", seed, change).isTrue();
+        }
+      }
+
+      assertThat(through).as("seed %d", seed).isEqualTo(Instant.ofEpochSecond(30).minusNanos(100));
+    }
+  }
+
+  @Test
+  void offsetSetByHandCountsOnlyOnceEverythingBeforeItHasCome() {
+    Receipts receipts = new Receipts();
+    receipts.claim(heartbeat(20, new Link.Since(Instant.ofEpochSecond(10))));
+    assertThat(receipts.completeThrough()).isNull();
+
+    receipts.claim(heartbeat(10, Link.ORIGIN));
+    assertThat(receipts.completeThrough()).isEqualTo(Instant.ofEpochSecond(20).minusNanos(100));
+  }
+
+  @Test
+  void staysSmallOverManyEventsAndRestarts() {
+    Receipts receipts = new Receipts();
+    Link previous = Link.ORIGIN;
+    for (int run = 1; run <= 200; run++) {
+      for (int number = 1; number <= 5_000; number++) {
+        receipts.add(new Serial(run, number), number == 1 ? previous : null);
+      }
+      previous = new Serial(run, 5_000);
+      receipts.claim(heartbeat(run, previous));
+      assertThat(receipts.completeThrough()).isEqualTo(Instant.ofEpochSecond(run).minusNanos(100));
+    }
+
+    assertThat(receipts.toBytes()).hasSizeLessThan(200);
+  }
+}
