@@ -1,0 +1,72 @@
+# Sourced by the commands in bin: finds what they need, and installs what is missing.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+
+say() { printf '%s\n' "$*" >&2; }
+
+# Arguments: what is missing, then its package's name for apt, dnf and Homebrew.
+install_package() {
+  local sudo=()
+  [ "$(id -u)" = 0 ] || sudo=(sudo)
+  say "$1 was not found; installing the system's package${sudo[0]:+ through sudo}."
+  if command -v apt-get >/dev/null; then
+    "${sudo[@]}" apt-get update -qq >&2
+    if [ "$2" = postgresql ]; then
+      # Debian would also create and start a cluster, which nothing here needs.
+      "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq postgresql-common >&2
+      "${sudo[@]}" sed -i 's/^#* *create_main_cluster.*/create_main_cluster = false/' \
+        /etc/postgresql-common/createcluster.conf
+    fi
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$2" >&2
+  elif command -v dnf >/dev/null; then
+    "${sudo[@]}" dnf install -y "$3" >&2
+  elif command -v brew >/dev/null; then
+    brew install "$4" >&2
+  else
+    say "There is no apt-get, dnf or brew here. Install $1, then run this again."
+    exit 1
+  fi
+}
+
+find_postgres() {
+  local initdb
+  for initdb in "${ASOF_POSTGRES_BIN:-/nonexistent}/initdb" "$(command -v initdb || true)" \
+    $(printf '%s\n' /usr/lib/postgresql/*/bin/initdb /usr/pgsql-*/bin/initdb \
+      /opt/homebrew/opt/postgresql*/bin/initdb /usr/local/opt/postgresql*/bin/initdb | sort -rV); do
+    if [ -x "$initdb" ]; then
+      ASOF_POSTGRES_BIN=$(dirname "$(readlink -f "$initdb")")
+      export ASOF_POSTGRES_BIN
+      return 0
+    fi
+  done
+  return 1
+}
+
+need_postgres() {
+  find_postgres && return
+  install_package PostgreSQL postgresql postgresql-server postgresql@17
+  find_postgres || { say "Set ASOF_POSTGRES_BIN to the folder that holds initdb."; exit 1; }
+}
+
+need_build_tools() {
+  command -v "${JAVA_HOME:+$JAVA_HOME/bin/}javac" >/dev/null ||
+    install_package "A JDK (17 or later)" default-jdk-headless java-21-openjdk-devel openjdk
+  command -v mvn >/dev/null || install_package Maven maven maven maven
+  JAVA="${JAVA_HOME:+$JAVA_HOME/bin/}java"
+}
+
+# Builds the plugin and the harness, unless nothing has changed since the last build.
+build() {
+  need_build_tools
+  if [ ! -f target/built ] || [ -n "$(find pom.xml src -newer target/built | head -n 1)" ]; then
+    say "Building; the first run also downloads the libraries."
+    mvn --batch-mode --quiet -Dstyle.color=never package -DskipTests >&2
+    touch target/built
+  fi
+}
+
+# Replaces this shell with a main class of the harness.
+run_harness() {
+  exec "$JAVA" -Dorg.slf4j.simpleLogger.defaultLogLevel=error \
+    -cp "target/test-classes:target/classes:$(cat target/test.classpath)" "$@"
+}
