@@ -19,8 +19,14 @@ public interface Catalog {
   /** What the login lacks to learn of masks and row filters, with the remedy; or nothing. */
   Optional<String> blindSpot() throws SQLException;
 
-  /** The column lists of a table's plain indexes, in key order. */
-  List<List<String>> indexes(TableName name) throws SQLException;
+  /** The column lists of a table's unfiltered indexes, in key order. */
+  List<List<String>> indexes(TableName name, boolean uniqueOnly) throws SQLException;
+
+  /** The types of a query's columns; null for one that cannot be carried. */
+  List<@Nullable ColumnType> resultTypes(Sql query) throws SQLException;
+
+  /** Those of some functions that may read tables, or give another result another time. */
+  List<String> impureFunctions(List<String> names) throws SQLException;
 
   /** Which of SELECT, INSERT and UPDATE the login lacks on a table. */
   List<String> missingWritePrivileges(TableName name) throws SQLException;

@@ -34,14 +34,15 @@ public record Column(
     return traits.contains(trait);
   }
 
+  /** Whether an insert must give it a value. */
+  public boolean needsValue() {
+    return !is(Trait.NULLABLE) && !is(Trait.DEFAULTED) && !is(Trait.GENERATED);
+  }
+
   public ColumnType type() {
     if (supportedType == null) {
       throw new IllegalStateException("Column " + name + " has the unsupported type " + typeName);
     }
     return supportedType;
-  }
-
-  public Column renamed(String newName) {
-    return new Column(newName, typeName, supportedType, traits);
   }
 }

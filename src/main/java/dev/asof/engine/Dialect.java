@@ -1,6 +1,7 @@
 package dev.asof.engine;
 
 import dev.asof.event.DataType;
+import dev.asof.event.Kind;
 import java.util.List;
 import java.util.stream.Collectors;
 
@@ -14,6 +15,14 @@ public interface Dialect {
 
   default String columnList(List<Column> columns) {
     return columns.stream().map(c -> quote(c.name())).collect(Collectors.joining(", "));
+  }
+
+  default boolean quotesWithBrackets() {
+    return quote("").startsWith("[");
+  }
+
+  default ColumnType integer() {
+    return typeFor(DataType.of(Kind.INT32));
   }
 
   /** Whether the server keeps this name whole. */

@@ -45,6 +45,11 @@ public interface Engine {
   /** Lets the session's reads pass writers where the database allows it. */
   void avoidBlocking(Session session, boolean memoryOptimized) throws SQLException;
 
+  boolean allowsTemporaryTables(Session session) throws SQLException;
+
+  /** Lets the planner know what a temporary table has been filled with. */
+  void measure(Session session, String temporaryTable) throws SQLException;
+
   /** Creates an empty table that only this session sees, in place of an earlier one. */
   String createTemporary(Session session, String name, List<String> definitions)
       throws SQLException;

@@ -3,6 +3,7 @@ package dev.asof.engine;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.sql.Types;
@@ -31,6 +32,9 @@ public final class Session implements AutoCloseable {
 
   /** A parameter whose type the server takes from its place in the statement. */
   public record Untyped(String text) {}
+
+  /** A column of a query's result, as the driver describes it. */
+  public record ResultColumn(String typeName, int precision, int scale) {}
 
   private final Engine engine;
   private final Connection connection;
@@ -108,6 +112,19 @@ public final class Session implements AutoCloseable {
   /** The first row of a query that always has one. */
   public <T> T one(Sql sql, Mapper<T> mapper) throws SQLException {
     return list(sql, mapper).get(0);
+  }
+
+  public List<ResultColumn> resultColumns(Sql query) throws SQLException {
+    try (PreparedStatement statement = prepare(query);
+        ResultSet result = statement.executeQuery()) {
+      ResultSetMetaData about = result.getMetaData();
+      List<ResultColumn> columns = new ArrayList<>();
+      for (int i = 1; i <= about.getColumnCount(); i++) {
+        columns.add(
+            new ResultColumn(about.getColumnTypeName(i), about.getPrecision(i), about.getScale(i)));
+      }
+      return columns;
+    }
   }
 
   public boolean hasRows(Sql query) throws SQLException {

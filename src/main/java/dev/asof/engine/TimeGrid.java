@@ -36,9 +36,10 @@ public record TimeGrid(long step, Instant first, Instant last) {
     return cut(instant, step);
   }
 
-  /** The earliest instant of the grid that is after this one. */
-  public Instant after(Instant instant) {
-    return cut(cut(instant).plusNanos(step));
+  /** The earliest instant of the grid that is not before this one. */
+  public Instant ceiling(Instant instant) {
+    Instant below = cut(instant);
+    return below.equals(instant) ? instant : cut(below.plusNanos(step));
   }
 
   public boolean holds(Instant instant) {

@@ -25,7 +25,11 @@ public final class RowWriter {
     for (int i = 0; i < writers.length; i++) {
       Item item = items.get(i);
       writers[i] = FieldWriter.of(item.type, decimalsAsText);
-      SchemaBuilder field = writers[i].schema().parameter(Wire.TYPE, item.type.toString());
+      SchemaBuilder field = writers[i].schema();
+      // JSON repeats the schema in every record, so the type is added only where it says more.
+      if (!item.type.equals(FieldReader.of(field).type())) {
+        field.parameter(Wire.TYPE, item.type.toString());
+      }
       String name = Names.field(item.name);
       if (!name.equals(item.name)) {
         field.parameter(Wire.COLUMN_NAME, item.name);

@@ -5,51 +5,57 @@ import dev.asof.engine.Session;
 import dev.asof.engine.TableName;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.connect.errors.RetriableException;
+import org.apache.kafka.connect.storage.OffsetStorageReader;
 
 /** Keeps a connector's list of subjects in step with the catalog. */
 final class Discovery {
   private final SourceConfig config;
-  private final Function<List<Map<String, String>>, Set<Map<String, String>>> withOffsets;
-  private final Set<TableName> examined = new HashSet<>();
-  private final Set<TableName> followed = new HashSet<>();
+  private final Set<TableName> examined = ConcurrentHashMap.newKeySet();
+  private final Set<TableName> followed = ConcurrentHashMap.newKeySet();
 
-  /** The function picks those of some partitions that have a stored offset. */
-  Discovery(
-      SourceConfig config,
-      Function<List<Map<String, String>>, Set<Map<String, String>>> withOffsets) {
+  Discovery(SourceConfig config) {
     this.config = config;
-    this.withOffsets = withOffsets;
   }
 
-  synchronized List<Subject> find() {
-    PairFinder pairs;
+  List<Subject> find() {
+    return subjects(readCatalog());
+  }
+
+  /**
+   * Also finds the tables that have an offset but lost their history while the connector was down.
+   */
+  List<Subject> find(OffsetStorageReader offsets) {
+    PairFinder pairs = readCatalog();
+    List<TableSubject> plain =
+        pairs.selected(pairs.all()).stream()
+            .filter(table -> pairs.find(table).isEmpty() && examined.add(table))
+            .map(TableSubject::new)
+            .toList();
+    if (!plain.isEmpty()) {
+      var stored = offsets.offsets(plain.stream().map(Subject::partition).toList());
+      plain.stream()
+          .filter(subject -> stored.get(subject.partition()) != null)
+          .forEach(subject -> followed.add(subject.table()));
+    }
+    return subjects(pairs);
+  }
+
+  private PairFinder readCatalog() {
     try (Session session = config.database().open(Probe.APPLICATION)) {
-      pairs = PairFinder.readAll(config, session.catalog());
+      return PairFinder.readAll(config, session.catalog());
     } catch (SQLException e) {
       throw new RetriableException(
           "Cannot list the tables: " + config.database().engine().classify(e).message());
     }
+  }
+
+  private List<Subject> subjects(PairFinder pairs) {
     followed.addAll(pairs.selected(pairs.temporal()));
-    // A table may have lost its history while the connector was down.
-    List<TableSubject> plain =
-        pairs.selected(pairs.all()).stream()
-            .filter(table -> !followed.contains(table) && !examined.contains(table))
-            .map(TableSubject::new)
-            .toList();
-    if (!plain.isEmpty()) {
-      Set<Map<String, String>> stored =
-          withOffsets.apply(plain.stream().map(Subject::partition).toList());
-      for (TableSubject subject : plain) {
-        (stored.contains(subject.partition()) ? followed : examined).add(subject.table());
-      }
-    }
-    List<Subject> subjects = Subjects.find(pairs, new ArrayList<>(followed));
+    List<Subject> subjects = Subjects.find(config, pairs, new ArrayList<>(followed));
     Problems problems = new Problems();
     Subjects.checkTopics(config, subjects, problems);
     problems.throwIfAny();

@@ -78,6 +78,7 @@ final class Emitter {
     private final EventWriter events;
     private final KeyOrder order;
     private final SizeLimit limit;
+    private final boolean oneTable;
     private @Nullable Place resumeAfter = position.place();
     private long count;
     private boolean emitted;
@@ -85,6 +86,7 @@ final class Emitter {
     Pass(Relation relation, EventWriter events, Window window) {
       this.window = window;
       this.events = events;
+      oneTable = relation.isOneTable();
       order = new KeyOrder(relation.columns(), relation.key());
       limit = new SizeLimit(config.maxRecordBytes(), relation.columns());
     }
@@ -151,7 +153,7 @@ final class Emitter {
       if (serial.number() == 1) {
         headers.addString(Link.FOLLOWS_HEADER, previous.toString());
       }
-      position = position.after(place(change, key, 0), serial, witness(change));
+      position = position.after(place(change, key, 0), serial, witness(change, oneTable));
       outbox.add(
           record(recordKey, events.valueSchema(), value, headers),
           size + (long) change.row().values.length * BYTES_PER_VALUE);
@@ -189,16 +191,17 @@ final class Emitter {
     return new Link.Serial(run, 1);
   }
 
-  private @Nullable Witness witness(Change change) {
+  private @Nullable Witness witness(Change change, boolean oneTable) {
     Witness latest = position.witness();
     if (latest != null && !change.at().isAfter(latest.at())) {
       return latest;
     }
     Version after = change.after();
     // The first instant also stands for -infinity, which no comparison would find.
-    return change.at().equals(Times.FIRST)
+    // A view's snapshot rows are dated by the snapshot, not by a boundary.
+    return change.at().equals(Times.FIRST) || (!oneTable && change.operation() == Operation.READ)
         ? latest
-        : new Witness(change.at(), after != null && after.from.equals(change.at()));
+        : new Witness(change.at(), oneTable && after != null && after.from.equals(change.at()));
   }
 
   private static long sizeOf(@Nullable Version version) {

@@ -96,17 +96,15 @@ final class Feed {
     }
   }
 
-  /** Whether the definition has changed. */
-  boolean redefine(Session session, PairFinder pairs) throws SQLException {
+  void redefine(Session session, PairFinder pairs) throws SQLException {
     Relation now = resolve(config, subject, session, pairs);
     guard.checkLineage(now, emitter.position());
     if (now.signature().equals(relation.signature())) {
-      return false;
+      return;
     }
     LOG.info("The definition of {} has changed; its events follow.", subject);
     relation = now;
     events = new EventWriter(config, subject, now);
-    return true;
   }
 
   /** The next window that is safe to read, if there is one. */
@@ -157,15 +155,15 @@ final class Feed {
   /**
    * Emits a window. The definition is read after the watermark, so it has every column that a
    * change in the window can have set.
-   *
-   * @param known the window's survey, if one was taken
    */
-  void read(Session session, Window window, @Nullable Survey known, Instant clock)
-      throws SQLException {
+  void read(Session session, Window window, Survey survey, Instant clock) throws SQLException {
     long began = System.nanoTime();
-    List<Pair> pairs = relation.tables().stream().map(TemporalTable::pair).toList();
-    boolean redefined = redefine(session, PairFinder.reread(config, session.catalog(), pairs));
-    Survey survey = known == null || redefined ? relation.survey(session, window) : known;
+    redefine(
+        session,
+        PairFinder.reread(
+            config,
+            session.catalog(),
+            relation.tables().stream().map(TemporalTable::pair).distinct().toList()));
     Position start = emitter.position();
     Place place = start.place();
     if (place != null

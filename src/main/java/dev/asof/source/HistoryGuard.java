@@ -1,6 +1,5 @@
 package dev.asof.source;
 
-import dev.asof.engine.Dialect;
 import dev.asof.engine.Session;
 import dev.asof.engine.Sql;
 import dev.asof.engine.TableName;
@@ -45,11 +44,19 @@ final class HistoryGuard {
   }
 
   void checkLineage(Relation relation, Position position) {
-    if (position.lineage() != null && !position.lineage().equals(relation.lineage())) {
-      throw lost(
-          "It or its history table has been replaced, so the changes since %s may be missing."
-              .formatted(since(position)));
+    String read = position.lineage();
+    String now = relation.lineage();
+    if (read == null || read.equals(now)) {
+      return;
     }
+    if (read.startsWith(ViewRelation.LINEAGE_PREFIX) && !now.startsWith(read.split(" ", 2)[0])) {
+      throw lost(
+          "Its SQL has been edited, so new events would not follow from those in its topic. Put the"
+              + " old SQL back, or give the new one another name.");
+    }
+    throw lost(
+        "A table or its history table has been replaced, so the changes since %s may be missing."
+            .formatted(since(position)));
   }
 
   void checkTime(Relation relation, Position position, Instant clock) {
@@ -80,31 +87,24 @@ final class HistoryGuard {
     if (!witness.start() && horizon != null && witness.at().isBefore(horizon)) {
       return;
     }
+    boolean olderHistory = false;
     for (TemporalTable table : relation.tables()) {
-      if (shows(session, table, witness)) {
-        return;
+      VersionSql sql =
+          new VersionSql(session.dialect(), table, Window.snapshotBefore(witness.at()));
+      for (Sql select : sql.bounded(witness.start())) {
+        if (session.hasRows(select)) {
+          return;
+        }
       }
+      olderHistory |= session.hasRows(sql.endedEarlier());
+    }
+    // An end may have been purged since it was read; then nothing older is left either.
+    if (!witness.start() && !olderHistory) {
+      return;
     }
     throw lost(
         "The change at %s was emitted but is no longer there: the database was restored to an earlier time, or its history was deleted."
             .formatted(witness.at()));
-  }
-
-  private static boolean shows(Session session, TemporalTable table, Witness witness)
-      throws SQLException {
-    Dialect dialect = session.dialect();
-    Sql at = table.bound(dialect, witness.at());
-    String from = "v." + dialect.quote(table.from().name());
-    String to = "v." + dialect.quote(table.to().name());
-    String ended = "SELECT 1 FROM " + table.endedRows(dialect, "v") + " WHERE ";
-    if (witness.start()) {
-      String current = table.currentRows(dialect, "v");
-      return session.hasRows(Sql.format("SELECT 1 FROM %s WHERE %s = %s", current, from, at))
-          || session.hasRows(Sql.format("%s%s > %s AND %s = %s", ended, to, at, from, at));
-    }
-    // Old history may have been purged since it was read; then nothing older is left either.
-    return session.hasRows(Sql.format("%s%s = %s", ended, to, at))
-        || !session.hasRows(Sql.format("%s%s < %s", ended, to, at));
   }
 
   /** A window finds rows by their period, so one without would be passed over for ever. */

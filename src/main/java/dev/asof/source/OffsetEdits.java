@@ -24,7 +24,7 @@ final class OffsetEdits {
     }
     try (Session session = config.database().open(Probe.APPLICATION)) {
       List<Subject> subjects =
-          Subjects.find(PairFinder.readAll(config, session.catalog()), List.of());
+          Subjects.find(config, PairFinder.readAll(config, session.catalog()), List.of());
       Instant clock = session.engine().activity(session, Probe.APPLICATION).clock();
       offsets.forEach((partition, offset) -> check(subjects, clock, partition, offset));
     } catch (SQLException e) {

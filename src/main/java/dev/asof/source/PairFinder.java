@@ -70,9 +70,10 @@ final class PairFinder {
   /** Those of some tables that the include and exclude lists let through. */
   List<TableName> selected(List<TableName> tables) {
     Patterns include = config.patterns(SourceConfig.INCLUDE);
+    boolean everything = include.isEmpty() && config.views().isEmpty();
     Patterns exclude = config.patterns(SourceConfig.EXCLUDE);
     return tables.stream()
-        .filter(name -> (include.isEmpty() || include.matches(name)) && !exclude.matches(name))
+        .filter(name -> (everything || include.matches(name)) && !exclude.matches(name))
         .distinct()
         .sorted(Comparator.comparing(TableName::bracketed))
         .toList();

@@ -35,7 +35,7 @@ record Position(
   /**
    * A boundary that the tables must still show, unless they were restored to an earlier time.
    *
-   * @param start whether a version starts there, rather than only ends
+   * @param start whether a version is known to start there, rather than start or end
    */
   record Witness(Instant at, boolean start) {}
 

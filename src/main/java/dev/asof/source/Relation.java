@@ -6,6 +6,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Rows with a key and a history, as the catalog now defines them. */
@@ -20,8 +21,8 @@ interface Relation {
   /** Changes when the history that was read so far no longer leads up to this relation's. */
   String lineage();
 
-  /** Measures a window that is about to be read. */
-  Survey survey(Session session, Window window) throws SQLException;
+  /** Whether its versions are those of a table, rather than worked out. */
+  boolean isOneTable();
 
   /**
    * Gives a window's changes in the order of key, then time.
@@ -38,6 +39,9 @@ interface Relation {
 
   /** Equal for two definitions between which nothing changed. */
   default List<String> signature() {
-    return tables().stream().map(TemporalTable::signature).toList();
+    return Stream.concat(
+            tables().stream().map(TemporalTable::signature),
+            columns().stream().map(c -> c.name() + " " + c.typeName()))
+        .toList();
   }
 }

@@ -6,7 +6,6 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -37,16 +36,16 @@ final class Round {
     }
     surveyAndRead(perhaps);
     for (Step step : certain) {
-      read(step, null);
+      read(step, Survey.UNKNOWN);
     }
   }
 
   private void surveyAndRead(List<Step> steps) throws SQLException {
     Iterator<Survey> surveys;
     try {
-      List<Survey.Target> targets =
-          steps.stream().flatMap(step -> step.feed.targets(step.window).stream()).toList();
-      surveys = Survey.of(session, targets).iterator();
+      surveys =
+          Survey.of(session, steps.stream().map(step -> step.feed.targets(step.window)).toList())
+              .iterator();
     } catch (SQLException e) {
       if (steps.size() == 1 || !isContention(e)) {
         tolerate(steps.get(0), e);
@@ -57,11 +56,8 @@ final class Round {
       return;
     }
     for (Step step : steps) {
-      Survey survey = Survey.NOTHING;
-      for (int i = 0; i < step.feed.relation().tables().size(); i++) {
-        survey = survey.and(surveys.next());
-      }
-      if (survey.changed()) {
+      Survey survey = surveys.next();
+      if (!survey.isEmpty()) {
         read(step, survey);
       } else {
         step.feed.skip(step.window);
@@ -69,7 +65,7 @@ final class Round {
     }
   }
 
-  private void read(Step step, @Nullable Survey survey) throws SQLException {
+  private void read(Step step, Survey survey) throws SQLException {
     try {
       step.feed.read(session, step.window, survey, level.clock());
     } catch (SQLException e) {

@@ -29,6 +29,8 @@ final class SourceConfig extends AbstractConfig {
   static final String UNFILTERED = "unfiltered.table.list";
   static final String HISTORY_FORMAT = "history.table.format";
   static final String PERIOD_COLUMNS = "period.columns";
+  static final String VIEWS = "views";
+  static final String STATIC_TABLES = "static.table.list";
   static final String START_FROM = "start.from";
   static final String END_AT = "end.at";
   static final String DECIMALS = "decimal.handling.mode";
@@ -67,7 +69,7 @@ final class SourceConfig extends AbstractConfig {
               Setting.parsedBy(Patterns::parse),
               HIGH,
               "Comma-separated regular expressions on the whole of `schema.table`, in any case."
-                  + " Empty means every temporal table.")
+                  + " Empty means every temporal table, or none if `views` is set.")
           .define(
               EXCLUDE,
               Type.STRING,
@@ -104,6 +106,21 @@ final class SourceConfig extends AbstractConfig {
               Setting.parsedBy(SourceConfig::periodColumns),
               MEDIUM,
               "The start and end columns of such a pair. They hold UTC.")
+          .define(
+              VIEWS,
+              Type.STRING,
+              "",
+              Setting.parsedBy(SourceConfig::views),
+              MEDIUM,
+              "The names of temporal views. Each has its SELECT in `view.<name>.sql`, and the topic"
+                  + " `<prefix>.<name>`.")
+          .define(
+              STATIC_TABLES,
+              Type.STRING,
+              "",
+              Setting.parsedBy(Patterns::parse),
+              LOW,
+              "Tables without history that views may join, because they never change.")
           .define(
               START_FROM,
               Type.STRING,
@@ -191,6 +208,18 @@ final class SourceConfig extends AbstractConfig {
     return periodColumns(getString(PERIOD_COLUMNS));
   }
 
+  List<String> views() {
+    return views(getString(VIEWS));
+  }
+
+  static String viewSetting(String view) {
+    return "view." + view + ".sql";
+  }
+
+  String viewSql(String view) {
+    return String.valueOf(originals().getOrDefault(viewSetting(view), ""));
+  }
+
   Start start() {
     return Start.parse(getString(START_FROM));
   }
@@ -223,6 +252,15 @@ final class SourceConfig extends AbstractConfig {
           "A topic's name may hold only ASCII letters, digits, '.', '_' and '-'.");
     }
     return text;
+  }
+
+  private static List<String> views(String text) {
+    List<String> names = Setting.names(text);
+    if (!names.stream().allMatch(name -> name.matches("[A-Za-z0-9_-]+"))) {
+      throw new IllegalArgumentException(
+          "A view's name may hold only ASCII letters, digits, '_' and '-'.");
+    }
+    return names.stream().distinct().toList();
   }
 
   private static NameFormat historyFormat(String text) {

@@ -37,6 +37,14 @@ final class SourceValidator {
   }
 
   private void check() {
+    List<String> known = config.views().stream().map(SourceConfig::viewSetting).toList();
+    config.originals().keySet().stream()
+        .filter(setting -> setting.startsWith("view.") && !known.contains(setting))
+        .forEach(
+            setting ->
+                problems.add(
+                    SourceConfig.VIEWS,
+                    setting + " is not view.<name>.sql for a name that is listed here."));
     Instant start = config.start().instant();
     Instant end = config.endAt();
     if (start != null && end != null && end.isBefore(start)) {
@@ -45,7 +53,7 @@ final class SourceValidator {
     try (Session session = config.database().open(Probe.APPLICATION)) {
       Probe.checkSight(config, session, problems);
       PairFinder pairs = PairFinder.readAll(config, session.catalog());
-      List<Subject> subjects = Subjects.find(pairs, List.of());
+      List<Subject> subjects = Subjects.find(config, pairs, List.of());
       checkSelection(pairs, subjects);
       Subjects.checkTopics(config, subjects, problems);
       checkColumnPatterns(session, pairs);

@@ -27,6 +27,6 @@ interface Subject {
       throws SQLException;
 
   static Subject decode(String text) {
-    return TableSubject.decode(text);
+    return text.startsWith("[") ? TableSubject.decode(text) : new ViewSubject(text);
   }
 }

@@ -14,15 +14,18 @@ final class Subjects {
   private Subjects() {}
 
   /**
-   * The selected temporal tables.
+   * The selected temporal tables, and the views.
    *
    * @param followed tables that were being read; one that has lost its history stays, so that its
    *     task stops and says so
    */
-  static List<Subject> find(PairFinder pairs, List<TableName> followed) {
+  static List<Subject> find(SourceConfig config, PairFinder pairs, List<TableName> followed) {
     List<TableName> tables = new ArrayList<>(pairs.temporal());
     tables.addAll(followed);
-    return pairs.selected(tables).stream().<Subject>map(TableSubject::new).toList();
+    List<Subject> subjects = new ArrayList<>();
+    pairs.selected(tables).forEach(table -> subjects.add(new TableSubject(table)));
+    config.views().forEach(view -> subjects.add(new ViewSubject(view)));
+    return subjects;
   }
 
   static void checkTopics(SourceConfig config, List<Subject> subjects, Problems problems) {

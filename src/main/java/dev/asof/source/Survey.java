@@ -1,78 +1,75 @@
 package dev.asof.source;
 
-import dev.asof.engine.Column;
 import dev.asof.engine.Session;
 import dev.asof.engine.Sql;
+import dev.asof.engine.TableName;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
-import java.util.stream.Collectors;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a window holds, found without reading it.
  *
- * @param widest the bytes in the large values of its widest row, where the engine needs that
+ * @param changes for each table that has any, its versions that start or end there; null if unknown
  */
-record Survey(boolean changed, long widest) {
+record Survey(@Nullable Map<TableName, Long> changes) {
+  static final Survey UNKNOWN = new Survey(null);
+
   private static final int TABLES_PER_STATEMENT = 50;
-  private static final long BYTES_AT_ONCE = 8L << 20;
-  private static final int BYTES_PER_COLUMN = 64;
-  static final Survey NOTHING = new Survey(false, 0);
+
+  /** Up to here, even a plan that takes quadratic time is quick. */
+  private static final long FEW = 500;
 
   /** A table and the window to survey. */
   record Target(TemporalTable table, Window window) {}
 
-  /** Two statements for every fifty tables, so that idle tables cost little. */
-  static List<Survey> of(Session session, List<Target> targets) throws SQLException {
-    List<Survey> surveys = new ArrayList<>();
-    for (int first = 0; first < targets.size(); first += TABLES_PER_STATEMENT) {
-      List<Sql> current = new ArrayList<>();
-      List<Sql> ended = new ArrayList<>();
-      for (int i = first; i < Math.min(targets.size(), first + TABLES_PER_STATEMENT); i++) {
-        Target target = targets.get(i);
+  /** Surveys each list of targets. Two statements serve fifty tables, so idle ones cost little. */
+  static List<Survey> of(Session session, List<List<Target>> groups) throws SQLException {
+    // Views that share a table and a window share its count.
+    Map<List<Object>, Integer> places = new HashMap<>();
+    List<List<Sql>> selects = new ArrayList<>();
+    for (Target target : groups.stream().flatMap(List::stream).toList()) {
+      if (places.putIfAbsent(identity(target), selects.size()) == null) {
         VersionSql sql = new VersionSql(session.dialect(), target.table, target.window);
-        String size = size(session, target.table, sql);
-        List<Sql> selects = sql.changed(i + ", MAX(" + (size.isEmpty() ? "0" : size) + ")");
-        current.add(selects.get(0));
-        ended.add(selects.get(1));
-        surveys.add(NOTHING);
+        selects.add(sql.changed(selects.size() + ", COUNT(*)"));
       }
-      for (List<Sql> selects : List.of(current, ended)) {
+    }
+    long[] counts = new long[selects.size()];
+    for (int first = 0; first < counts.length; first += TABLES_PER_STATEMENT) {
+      List<List<Sql>> some =
+          selects.subList(first, Math.min(counts.length, first + TABLES_PER_STATEMENT));
+      for (int side : new int[] {0, 1}) {
         session.forEach(
-            Sql.join(" UNION ALL ", selects),
-            row -> {
-              int index = row.getInt(1);
-              long widest = row.getLong(2);
-              if (!row.wasNull()) {
-                surveys.set(index, surveys.get(index).and(new Survey(true, widest)));
-              }
-            });
+            Sql.join(" UNION ALL ", some.stream().map(both -> both.get(side)).toList()),
+            row -> counts[row.getInt(1)] += row.getLong(2));
       }
+    }
+    List<Survey> surveys = new ArrayList<>();
+    for (List<Target> group : groups) {
+      Map<TableName, Long> changes = new HashMap<>();
+      group.forEach(t -> changes.put(t.table.name(), counts[places.getOrDefault(identity(t), 0)]));
+      changes.values().removeIf(count -> count == 0);
+      surveys.add(new Survey(changes));
     }
     return surveys;
   }
 
-  /** For a window that is read whatever it holds, only large values are worth a scan. */
-  static Survey beforeReading(Session session, Target target) throws SQLException {
-    VersionSql sql = new VersionSql(session.dialect(), target.table, target.window);
-    return size(session, target.table, sql).isEmpty()
-        ? new Survey(true, 0)
-        : of(session, List.of(target)).get(0);
+  private static List<Object> identity(Target target) {
+    return List.of(target.table.name(), target.window);
   }
 
-  private static String size(Session session, TemporalTable table, VersionSql sql) {
-    return table.columns().stream()
-        .map(column -> session.dialect().sizeOf(column.type(), sql.column(column)))
-        .filter(size -> !size.isEmpty())
-        .collect(Collectors.joining(" + "));
+  boolean isEmpty() {
+    return changes != null && changes.isEmpty();
   }
 
-  Survey and(Survey other) {
-    return new Survey(changed || other.changed, Math.max(widest, other.widest));
+  boolean hasChanged(TableName table) {
+    return changes == null || changes.containsKey(table);
   }
 
-  /** How many rows of these columns fit the read buffer. */
-  int rowsAtOnce(List<Column> columns) {
-    return (int) Math.max(1, BYTES_AT_ONCE / (widest + (columns.size() + 2L) * BYTES_PER_COLUMN));
+  boolean isLarge() {
+    return changes == null || changes.values().stream().anyMatch(count -> count > FEW);
   }
 }

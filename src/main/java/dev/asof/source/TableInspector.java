@@ -71,14 +71,20 @@ final class TableInspector {
     }
     List<Column> read = new ArrayList<>(columns);
     read.addAll(List.of(from, to));
-    checkAccess(pair, current, read);
-    checkAccess(pair, history, read);
+    checkAccess(pair.name(), current, read);
+    checkAccess(pair.name(), history, read);
     if (problems.count() > before) {
       return Optional.empty();
     }
     List<Column> key = columns.stream().filter(c -> c.is(Column.Trait.PRIMARY_KEY)).toList();
     String signature = pair + current.signature() + history.signature();
     return Optional.of(new TemporalTable(pair, historyName, columns, key, from, to, signature));
+  }
+
+  /** Checks the columns that a view reads of a table that keeps no history. */
+  void inspectStatic(Table table, List<Column> columns) throws SQLException {
+    columns.forEach(column -> captured(table, table, column));
+    checkAccess(table.name(), table, columns);
   }
 
   private Table describe(TableName name) throws SQLException {
@@ -142,7 +148,7 @@ final class TableInspector {
             .formatted(history.name(), column.name(), column.typeName(), exclude));
   }
 
-  private void checkAccess(Pair pair, Table table, List<Column> read) throws SQLException {
+  private void checkAccess(TableName subject, Table table, List<Column> read) throws SQLException {
     List<Column> own = read.stream().flatMap(c -> table.column(c.name()).stream()).toList();
     if (own.stream().anyMatch(column -> column.is(UNREADABLE))) {
       problems.add(
@@ -157,17 +163,14 @@ final class TableInspector {
             SourceConfig.EXCLUDE_COLUMNS,
             "Column %s of %s is masked, so the login would read placeholders. Add it to %s, or run: GRANT UNMASK TO %s"
                 .formatted(
-                    column.name(),
-                    pair.name(),
-                    SourceConfig.EXCLUDE_COLUMNS,
-                    session.quotedUser()));
+                    column.name(), subject, SourceConfig.EXCLUDE_COLUMNS, session.quotedUser()));
       }
     }
-    if (table.rowFiltered() && !config.patterns(SourceConfig.UNFILTERED).matches(pair.name())) {
+    if (table.rowFiltered() && !config.patterns(SourceConfig.UNFILTERED).matches(subject)) {
       problems.add(
           USER,
           "Row-level security on %s may hide rows from the login, which would look like deletes. Let the login bypass it; or, if the policy already passes every row to it, add %s to %s."
-              .formatted(table.name(), pair.name(), SourceConfig.UNFILTERED));
+              .formatted(table.name(), subject, SourceConfig.UNFILTERED));
     }
   }
 }

@@ -4,9 +4,7 @@ import dev.asof.engine.Column;
 import dev.asof.engine.ColumnType;
 import dev.asof.engine.Dialect;
 import dev.asof.engine.Session;
-import dev.asof.engine.Sql;
 import java.sql.SQLException;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -37,8 +35,8 @@ record TableRelation(TemporalTable table) implements Relation {
   }
 
   @Override
-  public Survey survey(Session session, Window window) throws SQLException {
-    return Survey.beforeReading(session, new Survey.Target(table, window));
+  public boolean isOneTable() {
+    return true;
   }
 
   @Override
@@ -50,7 +48,7 @@ record TableRelation(TemporalTable table) implements Relation {
       Consumer<Change> changes)
       throws SQLException {
     Dialect dialect = session.dialect();
-    Workspace workspace = new Workspace(session);
+    Workspace workspace = new Workspace(session, window.isIncremental() && survey.isLarge());
     VersionSql sql = new VersionSql(dialect, table, window);
     ColumnType period = table.from().type();
     List<ColumnType> types = new ArrayList<>(columns().stream().map(Column::type).toList());
@@ -58,33 +56,11 @@ record TableRelation(TemporalTable table) implements Relation {
     // Every version of a changed key counts, not only changed versions: one that spans the whole
     // window decides whether an overlapping one is a create or an update, and its end a delete.
     String changedKeys = window.isIncremental() ? changedKeys(workspace, sql) : "";
+    workspace.stopMeasuring();
     String versions =
-        workspace.define("asof_versions", types, sql.touching(columns(), changedKeys));
-
-    int count = columns().size();
-    KeyOrder order = new KeyOrder(columns(), key());
-    RowReader reader = new RowReader(columns());
-    Sql query =
-        Sql.format(
-            "SELECT %s, w.c%s, w.c%s FROM %s w WHERE %s ORDER BY %s, w.c%s",
-            reader.selection("w"),
-            count,
-            count + 1,
-            versions,
-            firstKey == null ? "1 = 1" : order.atOrAfter(dialect, "w", firstKey),
-            order.terms(dialect, "w"),
-            count);
-    Timeline timeline = new Timeline(window, order.places(), changes);
-    workspace.stream(
-        query,
-        survey.rowsAtOnce(columns()),
-        row -> {
-          @Nullable Object[] values = reader.read(row);
-          Instant from = RowReader.instant(row, count + 1, period);
-          Instant to = RowReader.instant(row, count + 2, period);
-          timeline.add(new Version(values, from, to.isBefore(window.until()) ? to : Version.OPEN));
-        });
-    timeline.finishKey();
+        workspace.define("asof_versions", types, sql.versions(columns(), changedKeys));
+    new VersionStream(columns(), key(), period, false)
+        .read(workspace, versions, window, firstKey, changes);
   }
 
   private String changedKeys(Workspace workspace, VersionSql sql) throws SQLException {

@@ -6,7 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -26,6 +26,10 @@ import org.slf4j.LoggerFactory;
 public final class TemporalSourceConnector extends SourceConnector {
   private static final Logger LOG = LoggerFactory.getLogger(TemporalSourceConnector.class);
 
+  /** Reading offsets waits for open Kafka transactions, and the worker must not wait with it. */
+  private static final long FIRST_LOOK_SECONDS = 3;
+
+  private final CompletableFuture<Boolean> firstLook = new CompletableFuture<>();
   private Map<String, String> settings = Map.of();
   private @Nullable Discovery discovery;
   private @Nullable ScheduledExecutorService monitor;
@@ -67,15 +71,15 @@ public final class TemporalSourceConnector extends SourceConnector {
   public void start(Map<String, String> settings) {
     this.settings = settings;
     SourceConfig config = new SourceConfig(settings);
-    discovery = new Discovery(config, this::withOffsets);
+    discovery = new Discovery(config);
     long interval = config.getLong(SourceConfig.TABLE_POLL_INTERVAL);
     monitor = Executors.newSingleThreadScheduledExecutor(work -> new Thread(work, "asof-tables"));
-    var unused =
-        monitor.scheduleWithFixedDelay(this::watch, interval, interval, TimeUnit.MILLISECONDS);
+    var unused = monitor.scheduleWithFixedDelay(this::watch, 0, interval, TimeUnit.MILLISECONDS);
   }
 
   @Override
   public List<Map<String, String>> taskConfigs(int maxTasks) {
+    firstLook.completeOnTimeout(false, FIRST_LOOK_SECONDS, TimeUnit.SECONDS).join();
     List<Subject> subjects = Objects.requireNonNull(discovery).find();
     assigned = subjects;
     List<Map<String, String>> configs = new ArrayList<>();
@@ -103,7 +107,8 @@ public final class TemporalSourceConnector extends SourceConnector {
 
   private void watch() {
     try {
-      if (!Objects.requireNonNull(discovery).find().equals(assigned)) {
+      List<Subject> found = Objects.requireNonNull(discovery).find(context().offsetStorageReader());
+      if (assigned != null && !found.equals(assigned)) {
         context().requestTaskReconfiguration();
       }
     } catch (RetriableException e) {
@@ -112,13 +117,8 @@ public final class TemporalSourceConnector extends SourceConnector {
       if (!Thread.currentThread().isInterrupted()) {
         context().raiseError(e);
       }
+    } finally {
+      firstLook.complete(true);
     }
-  }
-
-  private Set<Map<String, String>> withOffsets(List<Map<String, String>> partitions) {
-    return context().offsetStorageReader().offsets(partitions).entrySet().stream()
-        .filter(entry -> entry.getValue() != null)
-        .map(Map.Entry::getKey)
-        .collect(Collectors.toSet());
   }
 }

@@ -46,7 +46,7 @@ record TemporalTable(
    * changes no {@code <} or {@code >=}, so that the server does not round it its own way.
    */
   Sql bound(Dialect dialect, Instant instant) {
-    Instant ceiling = grid().cut(instant).equals(instant) ? instant : grid().after(instant);
-    return dialect.parameter(from.type(), Times.valueOf(ceiling, from.type().kind()));
+    return dialect.parameter(
+        from.type(), Times.valueOf(grid().ceiling(instant), from.type().kind()));
   }
 }

@@ -38,11 +38,9 @@ final class VersionSql {
     return columns.stream().map(this::column).collect(Collectors.joining(", "));
   }
 
-  /** Selects from the versions that start or end inside the window. */
+  /** Selects from the versions that start or end inside an incremental window. */
   List<Sql> changed(String selection) {
-    if (!window.isIncremental()) {
-      return select(selection, selection, startedInTime(), overlapping());
-    }
+
     Sql start = bound(Objects.requireNonNull(window.from()));
     Sql until = bound(window.until());
     return select(
@@ -53,18 +51,63 @@ final class VersionSql {
   }
 
   /**
-   * Selects columns, start and end of the versions that touch the window.
+   * Selects from the versions that touch the window.
    *
    * @param restriction a further condition on the alias {@code v}, or empty
    */
-  List<Sql> touching(List<Column> columns, String restriction) {
+  List<Sql> touching(String selection, String restriction) {
+    return touching(selection, selection, restriction);
+  }
+
+  /** Selects columns, start and end from them. A current row's end is NULL. */
+  List<Sql> versions(List<Column> columns, String restriction) {
     String values = columns(columns) + ", " + from + ", ";
+    return touching(
+        values + "CAST(NULL AS " + table.to().type().declaration() + ")", values + to, restriction);
+  }
+
+  /**
+   * Like {@link #versions}, in the engine's finest timestamp and with no end after {@code until}.
+   */
+  List<Sql> clipped(List<Column> columns, Sql until, String restriction) {
+    String type = dialect.timestamp().declaration();
+    String values = "%s, CAST(%s AS %s)".formatted(columns(columns), from, type);
+    return touching(
+        Sql.format("%s, %s", values, until),
+        Sql.format(
+            "%s, CASE WHEN %s < %s THEN CAST(%s AS %s) ELSE %s END",
+            values, to, bound(window.until()), to, type, until),
+        restriction);
+  }
+
+  private List<Sql> touching(Object current, Object ended, String restriction) {
     String and = restriction.isEmpty() ? "" : " AND " + restriction;
     return select(
-        values + "CAST(NULL AS " + table.to().type().declaration() + ")",
-        values + to,
+        current,
+        ended,
         Sql.format("%s%s", startedInTime(), and),
         Sql.format("%s%s", overlapping(), and));
+  }
+
+  /**
+   * Selects the versions that start, and unless {@code startsOnly} those that end, at the window's
+   * end.
+   */
+  List<Sql> bounded(boolean startsOnly) {
+    Sql at = bound(window.until());
+    Sql starts = Sql.format("%s = %s", from, at);
+    return select(
+        "1",
+        "1",
+        starts,
+        startsOnly
+            ? Sql.format("%s > %s AND %s", to, at, starts)
+            : Sql.format("%s >= %s AND (%s OR %s = %s)", to, at, starts, to, at));
+  }
+
+  Sql endedEarlier() {
+    return Sql.format(
+        "SELECT 1 FROM %s WHERE %s < %s", table.endedRows(dialect, "v"), to, bound(window.until()));
   }
 
   /** Selects rows of a declared pair that have no period, which no window would ever find. */
@@ -92,7 +135,7 @@ final class VersionSql {
     return start == null ? real : Sql.format("%s >= %s AND %s", to, bound(start), real);
   }
 
-  private List<Sql> select(String current, String ended, Sql ifCurrent, Sql ifEnded) {
+  private List<Sql> select(Object current, Object ended, Sql ifCurrent, Sql ifEnded) {
     return List.of(
         Sql.format(
             "SELECT %s FROM %s WHERE %s", current, table.currentRows(dialect, "v"), ifCurrent),

@@ -1,6 +1,8 @@
 package dev.asof.source;
 
 import dev.asof.engine.ColumnType;
+import dev.asof.engine.Dialect;
+import dev.asof.engine.Engine;
 import dev.asof.engine.Rows;
 import dev.asof.engine.Session;
 import dev.asof.engine.Sql;
@@ -11,23 +13,42 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * Intermediate results on the server, for one read. Where a statement sees one snapshot they are
- * parts of a single statement. Elsewhere each is a temporary table, filled one SELECT at a time and
+ * Intermediate results on the server, for one read. Where a statement sees one snapshot they can be
+ * parts of a single statement. Otherwise each is a temporary table, filled one SELECT at a time and
  * in order; what is then streamed locks nothing.
  */
 final class Workspace {
   private final Session session;
+  private final Engine engine;
   private final List<Sql> definitions = new ArrayList<>();
   private final List<String> temporary = new ArrayList<>();
+  private boolean staging;
 
-  Workspace(Session session) {
+  /**
+   * A workspace for one read.
+   *
+   * @param measured asks for temporary tables in any case. The server's statistics know nothing of
+   *     recent changes, and a join that it plans for one row takes quadratic time for a million.
+   */
+  Workspace(Session session, boolean measured) throws SQLException {
     this.session = session;
+    engine = session.engine();
+    staging = !engine.readsOneSnapshot() || (measured && engine.allowsTemporaryTables(session));
+  }
+
+  Dialect dialect() {
+    return session.dialect();
+  }
+
+  /** Later results are joined with nothing, so their size no longer matters. */
+  void stopMeasuring() {
+    staging = !engine.readsOneSnapshot();
   }
 
   /** Gives the name of the rows of all the SELECTs. Their columns are c0, c1 and so on. */
   String define(String name, List<ColumnType> types, List<Sql> selects) throws SQLException {
     List<Integer> places = IntStream.range(0, types.size()).boxed().toList();
-    if (session.engine().readsOneSnapshot()) {
+    if (!staging) {
       String columns = places.stream().map(i -> "c" + i).collect(Collectors.joining(", "));
       definitions.add(
           Sql.format("%s(%s) AS (%s)", name, columns, Sql.join(" UNION ALL ", selects)));
@@ -35,23 +56,31 @@ final class Workspace {
     }
     List<String> columns =
         places.stream().map(i -> "c" + i + " " + types.get(i).definition()).toList();
-    String table = session.engine().createTemporary(session, name, columns);
+    String table = engine.createTemporary(session, name, columns);
     temporary.add(table);
     for (Sql select : selects) {
       session.execute(Sql.format("INSERT INTO %s %s", table, select));
     }
+    engine.measure(session, table);
     return table;
+  }
+
+  /** The one number that a query over the defined names gives; 0 for NULL. */
+  long number(Sql query) throws SQLException {
+    return session.one(whole(query), row -> row.getLong(1));
   }
 
   /** Streams a query over the defined names, and then frees them. */
   void stream(Sql query, int rowsAtOnce, Rows rows) throws SQLException {
-    Sql whole =
-        definitions.isEmpty()
-            ? query
-            : Sql.format("WITH %s %s", Sql.join(", ", definitions), query);
-    session.engine().stream(session, whole, rowsAtOnce, rows);
-    for (String table : temporary) {
-      session.execute("DROP TABLE " + table);
+    engine.stream(session, whole(query), rowsAtOnce, rows);
+    if (!temporary.isEmpty()) {
+      session.execute("DROP TABLE " + String.join(", ", temporary));
     }
+  }
+
+  private Sql whole(Sql query) {
+    return definitions.isEmpty()
+        ? query
+        : Sql.format("WITH %s %s", Sql.join(", ", definitions), query);
   }
 }

@@ -2,11 +2,13 @@ package dev.asof.engine.postgres;
 
 import dev.asof.engine.Catalog;
 import dev.asof.engine.CatalogRows;
+import dev.asof.engine.ColumnType;
 import dev.asof.engine.Session;
 import dev.asof.engine.Sql;
 import dev.asof.engine.Table;
 import dev.asof.engine.TableName;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -98,7 +100,7 @@ final class PostgresCatalog implements Catalog {
   }
 
   @Override
-  public List<List<String>> indexes(TableName name) throws SQLException {
+  public List<List<String>> indexes(TableName name, boolean uniqueOnly) throws SQLException {
     return CatalogRows.indexes(
         session,
         Sql.format(
@@ -107,10 +109,45 @@ final class PostgresCatalog implements Catalog {
             FROM pg_index i
             CROSS JOIN unnest(i.indkey::int2[]) WITH ORDINALITY k(attnum, place)
             LEFT JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = k.attnum
-            WHERE i.indrelid = %s AND i.indpred IS NULL AND k.place <= i.indnkeyatts
+            WHERE i.indrelid = %s AND i.indpred IS NULL AND k.place <= i.indnkeyatts %s
             ORDER BY i.indexrelid, k.place\
             """,
-            oid(name)));
+            oid(name), uniqueOnly ? "AND i.indisunique" : ""));
+  }
+
+  @Override
+  public List<@Nullable ColumnType> resultTypes(Sql query) throws SQLException {
+    List<@Nullable ColumnType> types = new ArrayList<>();
+    for (Session.ResultColumn column : session.resultColumns(query)) {
+      String name =
+          session.one(
+              Sql.format(
+                  "SELECT format_type(CAST(%s AS regtype), -1)", Sql.parameter(column.typeName())),
+              row -> row.getString(1));
+      if (name.equals("numeric") && column.precision() > 0) {
+        name += "(" + column.precision() + "," + column.scale() + ")";
+      } else if (name.equals("character varying") && column.precision() < Integer.MAX_VALUE) {
+        name += "(" + column.precision() + ")";
+      }
+      types.add(PostgresTypes.named(name));
+    }
+    return types;
+  }
+
+  @Override
+  public List<String> impureFunctions(List<String> names) throws SQLException {
+    return names.isEmpty()
+        ? names
+        : session.list(
+            Sql.format(
+                """
+                SELECT DISTINCT f FROM unnest(%s) f
+                JOIN pg_proc p ON p.proname IN (lower(regexp_replace(f, '.*[.]', '')), regexp_replace(f, '.*[.]', ''))
+                WHERE p.provolatile = 'v' OR p.proretset OR p.prokind <> 'f'
+                   OR (p.provolatile = 's' AND p.pronamespace <> 'pg_catalog'::regnamespace)\
+                """,
+                Sql.parameter(names.toArray(String[]::new))),
+            row -> row.getString(1));
   }
 
   @Override

@@ -35,6 +35,7 @@ public final class PostgresEngine implements Engine {
              set_config('lock_timeout', '10s', false), set_config('jit', 'off', false),
              set_config('plan_cache_mode', 'force_custom_plan', false),
              set_config('cursor_tuple_fraction', '1', false),
+             set_config('default_statistics_target', '10', false),
              set_config('work_mem', '64MB', false)\
       """;
 
@@ -110,6 +111,19 @@ public final class PostgresEngine implements Engine {
   @Override
   public void avoidBlocking(Session session, boolean memoryOptimized) {
     // Readers never wait for writers.
+  }
+
+  @Override
+  public boolean allowsTemporaryTables(Session session) throws SQLException {
+    return session.hasRows(
+        Sql.of(
+            "SELECT WHERE NOT pg_is_in_recovery() AND has_database_privilege(current_database(),"
+                + " 'TEMPORARY')"));
+  }
+
+  @Override
+  public void measure(Session session, String temporaryTable) throws SQLException {
+    session.execute("ANALYZE " + temporaryTable);
   }
 
   @Override

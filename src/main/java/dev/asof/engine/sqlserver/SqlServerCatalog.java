@@ -11,6 +11,7 @@ import dev.asof.engine.Versioning;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Period;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -126,7 +127,7 @@ final class SqlServerCatalog implements Catalog {
   }
 
   @Override
-  public List<List<String>> indexes(TableName table) throws SQLException {
+  public List<List<String>> indexes(TableName table, boolean uniqueOnly) throws SQLException {
     return CatalogRows.indexes(
         session,
         Sql.format(
@@ -135,10 +136,31 @@ final class SqlServerCatalog implements Catalog {
             FROM sys.indexes i
             JOIN sys.index_columns k ON k.object_id = i.object_id AND k.index_id = i.index_id
             JOIN sys.columns c ON c.object_id = i.object_id AND c.column_id = k.column_id
-            WHERE i.object_id = OBJECT_ID(%s) AND i.has_filter = 0 AND k.key_ordinal > 0
+            WHERE i.object_id = OBJECT_ID(%s) AND i.has_filter = 0 AND k.key_ordinal > 0 %s
             ORDER BY i.index_id, k.key_ordinal\
             """,
-            name(table)));
+            name(table), uniqueOnly ? "AND i.is_unique = 1 AND i.is_disabled = 0" : ""));
+  }
+
+  /** Text is taken as Unicode, since the result does not say which code page it is in. */
+  @Override
+  public List<@Nullable ColumnType> resultTypes(Sql query) throws SQLException {
+    List<@Nullable ColumnType> types = new ArrayList<>();
+    for (Session.ResultColumn column : session.resultColumns(query)) {
+      int length = column.precision() > SqlServerTypes.LONGEST_VARBINARY ? 0 : column.precision();
+      types.add(
+          column.typeName().matches("n?(var)?char|n?text")
+              ? SqlServerTypes.nvarchar(length)
+              : SqlServerTypes.named(
+                  column.typeName(), length, column.precision(), column.scale(), 0));
+    }
+    return types;
+  }
+
+  /** A user-defined function, which can read anything, is always called with its schema. */
+  @Override
+  public List<String> impureFunctions(List<String> names) {
+    return names.stream().filter(name -> name.contains(".")).toList();
   }
 
   @Override

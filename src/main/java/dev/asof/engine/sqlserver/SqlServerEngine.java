@@ -116,6 +116,16 @@ public final class SqlServerEngine implements Engine {
   }
 
   @Override
+  public boolean allowsTemporaryTables(Session session) {
+    return true;
+  }
+
+  @Override
+  public void measure(Session session, String temporaryTable) {
+    // The server makes statistics on temporary tables when a query needs them.
+  }
+
+  @Override
   public String createTemporary(Session session, String name, List<String> definitions)
       throws SQLException {
     String table = "#" + name;

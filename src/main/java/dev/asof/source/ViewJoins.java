@@ -1,0 +1,68 @@
+package dev.asof.source;
+
+import dev.asof.engine.Column;
+import dev.asof.engine.Session;
+import dev.asof.engine.Table;
+import dev.asof.source.View.Cell;
+import dev.asof.source.View.Match;
+import dev.asof.source.select.Clause;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Proves that a join leads to at most one row, and finds the way back along it. */
+final class ViewJoins {
+  /** The earlier node that a join hangs from, and its equations with that node alone. */
+  record Path(int parent, List<Match> matches) {}
+
+  private ViewJoins() {}
+
+  static Path trace(Session session, ViewScope scope, int node, Clause on) throws SQLException {
+    Table table = scope.tables().get(node);
+    List<Match> all = new ArrayList<>();
+    for (Clause.Equation equation : on.equations()) {
+      for (List<Clause> sides :
+          List.of(
+              List.of(equation.left(), equation.right()),
+              List.of(equation.right(), equation.left()))) {
+        Cell own = scope.cell(sides.get(0));
+        if (own != null
+            && own.node() == node
+            && scope.nodes(sides.get(1)).stream().allMatch(n -> n < node)) {
+          all.add(new Match(table.column(own.column()).orElseThrow(), sides.get(1)));
+        }
+      }
+    }
+    List<Match> unique = uniqueKey(session, table, all, on);
+    int parent =
+        unique.stream()
+            .map(match -> scope.nodes(match.parent()))
+            .filter(nodes -> nodes.size() == 1)
+            .mapToInt(nodes -> nodes.get(0))
+            .max()
+            .orElse(0);
+    return new Path(
+        parent,
+        unique.stream()
+            .filter(match -> scope.nodes(match.parent()).stream().allMatch(n -> n == parent))
+            .toList());
+  }
+
+  private static List<Match> uniqueKey(Session session, Table table, List<Match> matches, Clause on)
+      throws SQLException {
+    List<String> fixed = matches.stream().map(match -> match.own().name()).toList();
+    List<String> primary = table.primaryKey().stream().map(Column::name).toList();
+    List<List<String>> keys =
+        !primary.isEmpty() && fixed.containsAll(primary)
+            ? List.of(primary)
+            : session.catalog().indexes(table.name(), true);
+    for (List<String> key : keys) {
+      if (fixed.containsAll(key)) {
+        return matches.stream().filter(match -> key.contains(match.own().name())).toList();
+      }
+    }
+    throw new IllegalArgumentException(
+        "The join to %s ON %s can match several of its rows, so a key would have no one history. It must set each column of the primary key %s, or of a unique index, equal to something from earlier tables."
+            .formatted(table.name(), on, primary));
+  }
+}

@@ -1,0 +1,205 @@
+package dev.asof.source;
+
+import dev.asof.engine.Column;
+import dev.asof.engine.ColumnType;
+import dev.asof.engine.Dialect;
+import dev.asof.engine.Sql;
+import dev.asof.engine.TimeGrid;
+import dev.asof.event.Times;
+import dev.asof.source.View.Cell;
+import dev.asof.source.View.Node;
+import dev.asof.source.select.Clause;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/**
+ * Works out the versions of a view's result in one window, on the server. Each version of the first
+ * table is cut wherever a row that it joins to starts or ends. The user's SELECT is then evaluated
+ * once for each piece, as of its start.
+ */
+final class ViewSql {
+  private final Dialect dialect;
+  private final View view;
+  private final Window window;
+  private final Workspace workspace;
+  private final ColumnType time;
+  private final TimeGrid grid;
+
+  /** The places, in the first table's rows, of the columns that tell its versions apart. */
+  private final List<Integer> identity = new ArrayList<>();
+
+  private List<String> tables = List.of();
+
+  ViewSql(Dialect dialect, View view, Window window, Workspace workspace) {
+    this.dialect = dialect;
+    this.view = view;
+    this.window = window;
+    this.workspace = workspace;
+    time = dialect.timestamp();
+    grid = Objects.requireNonNull(time.grid());
+    Node first = view.nodes().get(0);
+    Objects.requireNonNull(first.temporal())
+        .key()
+        .forEach(c -> identity.add(first.place(c.name())));
+    identity.add(first.columns().size());
+  }
+
+  /** Names rows of the view's columns, a start and an end. */
+  String versions(Survey survey) throws SQLException {
+    tables =
+        new ViewTables(dialect, view, window, workspace)
+            .gather(survey, at(grid.ceiling(window.until())));
+    List<Column> first = view.nodes().get(0).columns();
+    List<ColumnType> types = new ArrayList<>();
+    identity.forEach(place -> types.add(place < first.size() ? first.get(place).type() : time));
+    types.add(time);
+    String points = workspace.define("asof_points", types, points());
+
+    List<ColumnType> result = new ArrayList<>(view.columns().stream().map(Column::type).toList());
+    result.addAll(List.of(time, time));
+    return workspace.define("asof_result", result, List.of(evaluation(points)));
+  }
+
+  /** Earlier history matters only through how it left things, just before the window. */
+  private List<Sql> points() {
+    Instant from = window.from();
+    Sql opening =
+        from == null
+            ? Sql.of(start(0))
+            : Sql.format(
+                "CASE WHEN %s < %s THEN %s ELSE %s END",
+                start(0), justBefore(from), justBefore(from), start(0));
+    String version =
+        identity.stream().map(place -> "t0.c" + place).collect(Collectors.joining(", "));
+    List<Sql> selects = new ArrayList<>();
+    selects.add(
+        Sql.format(
+            "SELECT %s, %s FROM %s t0 WHERE %s > %s",
+            version, opening, tables.get(0), end(0), opening));
+    for (int node = 1; node < view.nodes().size() && !window.isSnapshot(); node++) {
+      if (view.nodes().get(node).temporal() != null) {
+        // Most ends are also the next version's start; those that are not, are deletes.
+        for (String boundary : List.of(start(node), end(node))) {
+          selects.add(
+              Sql.format(
+                  "SELECT %s, %s FROM %s WHERE %s > %s AND %s",
+                  version,
+                  boundary,
+                  path(node),
+                  boundary,
+                  opening,
+                  coveredByAncestors(node, boundary)));
+        }
+      }
+    }
+    return selects;
+  }
+
+  /** The joins from the first table down to a node. */
+  private String path(int index) {
+    Node node = view.nodes().get(index);
+    if (node.parent() < 0) {
+      return tables.get(0) + " t0";
+    }
+    StringJoiner on = new StringJoiner(" AND ").setEmptyValue("1 = 1");
+    node.matches()
+        .forEach(
+            match ->
+                on.add(cell(new Cell(index, match.own().name())) + " = " + write(match.parent())));
+    if (node.temporal() != null) {
+      on.add(start(index) + " < " + end(0)).add(end(index) + " > " + start(0));
+    }
+    return "%s JOIN %s t%d ON %s".formatted(path(node.parent()), tables.get(index), index, on);
+  }
+
+  private String coveredByAncestors(int node, String instant) {
+    StringJoiner condition = new StringJoiner(" AND ");
+    for (int up = view.nodes().get(node).parent(); up >= 0; up = view.nodes().get(up).parent()) {
+      if (view.nodes().get(up).temporal() != null) {
+        condition.add(covers(up, instant));
+      }
+    }
+    return condition.toString();
+  }
+
+  private Sql evaluation(String points) {
+    String at = "p.c" + identity.size();
+    String partition =
+        IntStream.range(0, identity.size())
+            .mapToObj(i -> "x.c" + i)
+            .collect(Collectors.joining(", "));
+    String sameVersion =
+        IntStream.range(0, identity.size())
+            .mapToObj(i -> "t0.c" + identity.get(i) + " = p.c" + i)
+            .collect(Collectors.joining(" AND "));
+    StringBuilder joins = new StringBuilder();
+    for (int index = 1; index < view.nodes().size(); index++) {
+      Node node = view.nodes().get(index);
+      joins.append(node.left() ? "\nLEFT JOIN " : "\nJOIN ").append(tables.get(index));
+      joins
+          .append(" t")
+          .append(index)
+          .append(" ON ")
+          .append(write(Objects.requireNonNull(node.on())));
+      joins.append(node.temporal() == null ? "" : " AND " + covers(index, at));
+    }
+    Clause where = view.where();
+    return Sql.format(
+        """
+        SELECT %s, %s, COALESCE(p.next_point, %s)
+        FROM (SELECT x.*, LEAD(x.c%s) OVER (PARTITION BY %s ORDER BY x.c%s) AS next_point
+              FROM (SELECT DISTINCT * FROM %s y) x) p
+        JOIN %s t0 ON %s%s%s\
+        """,
+        view.outputs().stream().map(this::write).collect(Collectors.joining(", ")),
+        at,
+        end(0),
+        identity.size(),
+        partition,
+        identity.size(),
+        points,
+        tables.get(0),
+        sameVersion,
+        joins,
+        where == null ? "" : "\nWHERE " + write(where));
+  }
+
+  private String write(View.Output output) {
+    Clause expression = output.expression();
+    return expression != null ? write(expression) : cell(Objects.requireNonNull(output.cell()));
+  }
+
+  private String write(Clause clause) {
+    return view.write(clause, this::cell);
+  }
+
+  private String cell(Cell cell) {
+    return View.staged(view.nodes(), cell);
+  }
+
+  private String covers(int node, String instant) {
+    return start(node) + " <= " + instant + " AND " + end(node) + " > " + instant;
+  }
+
+  private String start(int node) {
+    return "t" + node + ".c" + view.nodes().get(node).columns().size();
+  }
+
+  private String end(int node) {
+    return "t" + node + ".c" + (view.nodes().get(node).columns().size() + 1);
+  }
+
+  private Sql justBefore(Instant instant) {
+    return at(Times.max(Times.FIRST, grid.ceiling(instant).minusNanos(grid.step())));
+  }
+
+  private Sql at(Instant instant) {
+    return dialect.parameter(time, Times.utc(instant));
+  }
+}

@@ -1,0 +1,215 @@
+package dev.asof.source;
+
+import dev.asof.engine.Column;
+import dev.asof.engine.ColumnType;
+import dev.asof.engine.Dialect;
+import dev.asof.engine.Sql;
+import dev.asof.source.View.Match;
+import dev.asof.source.View.Node;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.StringJoiner;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/**
+ * Gathers, for each table of a view, the versions that one window needs. Changes are first traced
+ * up the joins to the keys that they affect; those keys then pull their versions in, down the
+ * joins. This is the only part that reads the user's tables.
+ */
+final class ViewTables {
+  private final Dialect dialect;
+  private final View view;
+  private final Window window;
+  private final Workspace workspace;
+  private final List<String> gathered = new ArrayList<>();
+
+  ViewTables(Dialect dialect, View view, Window window, Workspace workspace) {
+    this.dialect = dialect;
+    this.view = view;
+    this.window = window;
+    this.workspace = workspace;
+  }
+
+  /**
+   * Names, for each node, rows of its columns. Those of a temporal table end with a start and an
+   * end, and no two of a key overlap.
+   *
+   * @param until the end of the window, which stands for every later end
+   */
+  List<String> gather(Survey survey, Sql until) throws SQLException {
+    String affectedKeys = window.isIncremental() ? affectedKeys(survey) : "";
+    for (Node node : view.nodes()) {
+      String restriction = "";
+      if (window.isIncremental()) {
+        restriction =
+            gathered.isEmpty()
+                ? exists(affectedKeys, "k", handles(node), i -> "k.c" + i, this::own)
+                : referenced(node);
+      }
+      gathered.add(versions(node, restriction, until));
+    }
+    return gathered;
+  }
+
+  /** The columns by which a node is reached: the key of the first, the join columns of others. */
+  private List<Column> handles(Node node) {
+    return node.parent() < 0
+        ? Objects.requireNonNull(node.temporal()).key()
+        : node.matches().stream()
+            .map(match -> node.columns().get(node.place(match.own().name())))
+            .toList();
+  }
+
+  private String affectedKeys(Survey survey) throws SQLException {
+    Map<Integer, List<String>> reachedFromBelow = new HashMap<>();
+    String name = "";
+    for (int index = view.nodes().size() - 1; index >= 0; index--) {
+      Node node = view.nodes().get(index);
+      List<Column> handles = handles(node);
+      String selection =
+          handles.isEmpty()
+              ? "1"
+              : handles.stream().map(this::own).collect(Collectors.joining(", "));
+      List<Sql> selects = new ArrayList<>();
+      TemporalTable temporal = node.temporal();
+      if (temporal != null && (index == 0 || survey.hasChanged(node.name()))) {
+        selects.addAll(new VersionSql(dialect, temporal, window).changed(selection));
+      }
+      for (String condition : reachedFromBelow.getOrDefault(index, List.of())) {
+        selects.addAll(
+            temporal == null
+                ? List.of(staticRows(node, selection, condition))
+                : new VersionSql(dialect, temporal, window).touching(selection, condition));
+      }
+      if (!selects.isEmpty()) {
+        List<ColumnType> types =
+            handles.isEmpty()
+                ? List.of(dialect.integer())
+                : handles.stream().map(Column::type).toList();
+        name = workspace.define("asof_affected" + index, types, selects);
+        reachedFromBelow
+            .computeIfAbsent(node.parent(), parent -> new ArrayList<>())
+            .add(exists(name, "k", node.matches(), i -> "k.c" + i, this::overParentTable));
+      }
+    }
+    return name;
+  }
+
+  private String overParentTable(Match match) {
+    return view.write(match.parent(), cell -> "v." + dialect.quote(cell.column()));
+  }
+
+  /** The condition that a version is joined to from the versions gathered for its parent. */
+  private String referenced(Node node) {
+    Node parent = view.nodes().get(node.parent());
+    return exists(
+        gathered.get(node.parent()),
+        "p",
+        node.matches(),
+        i ->
+            view.write(node.matches().get(i).parent(), cell -> "p.c" + parent.place(cell.column())),
+        match -> own(match.own()));
+  }
+
+  private static <T> String exists(
+      String table,
+      String alias,
+      List<T> items,
+      Function<Integer, String> inner,
+      Function<T, String> outer) {
+    StringJoiner condition = new StringJoiner(" AND ", " WHERE ", "").setEmptyValue("");
+    for (int i = 0; i < items.size(); i++) {
+      condition.add(inner.apply(i) + " = " + outer.apply(items.get(i)));
+    }
+    return "EXISTS (SELECT 1 FROM " + table + " " + alias + condition + ")";
+  }
+
+  private String versions(Node node, String restriction, Sql until) throws SQLException {
+    String name = "asof_table" + gathered.size();
+    List<ColumnType> types = new ArrayList<>(node.columns().stream().map(Column::type).toList());
+    TemporalTable temporal = node.temporal();
+    if (temporal == null) {
+      String selection = node.columns().stream().map(this::own).collect(Collectors.joining(", "));
+      return workspace.define(name, types, List.of(staticRows(node, selection, restriction)));
+    }
+    types.addAll(List.of(dialect.timestamp(), dialect.timestamp()));
+    List<Sql> selects =
+        new VersionSql(dialect, temporal, window).clipped(node.columns(), until, restriction);
+    String raw = workspace.define(name + "_raw", types, selects);
+    return workspace.define(name, types, withoutOverlaps(raw, node, temporal));
+  }
+
+  /**
+   * Leaves, at each instant, the covering version with the latest start, as {@link Timeline} does.
+   * The first SELECT ends each version where the next starts, which also drops doubles. The second
+   * brings back one that outlasts all that hid it; it has work only where periods overlap.
+   */
+  private static List<Sql> withoutOverlaps(String raw, Node node, TemporalTable table) {
+    int count = node.columns().size();
+    List<Integer> key = table.key().stream().map(column -> node.place(column.name())).toList();
+    Map<String, String> words =
+        Map.of(
+            "{raw}", raw,
+            "{from}", "c" + count,
+            "{to}", "c" + (count + 1),
+            "{values}",
+                IntStream.range(0, count)
+                    .mapToObj(i -> "v.c" + i)
+                    .collect(Collectors.joining(", ")),
+            "{key}", key.stream().map(i -> "r.c" + i).collect(Collectors.joining(", ")),
+            "{w}",
+                key.stream()
+                    .map(i -> "w.c" + i + " = v.c" + i)
+                    .collect(Collectors.joining(" AND ")),
+            "{u}",
+                key.stream()
+                    .map(i -> "u.c" + i + " = v.c" + i)
+                    .collect(Collectors.joining(" AND ")));
+    String ordered =
+        """
+        (SELECT r.*, LEAD(r.{from}) OVER (PARTITION BY {key} ORDER BY r.{from}, r.{to}) AS next_from
+         FROM {raw} r) v\
+        """;
+    List<String> selects =
+        List.of(
+            """
+            SELECT {values}, v.{from}, CASE WHEN v.next_from < v.{to} THEN v.next_from ELSE v.{to} END
+            FROM {ordered} WHERE v.next_from IS NULL OR v.next_from > v.{from}\
+            """,
+            """
+            SELECT {values}, w.{to},
+                   COALESCE((SELECT MIN(u.{from}) FROM {raw} u
+                             WHERE {u} AND u.{from} > w.{to} AND u.{from} < v.{to}), v.{to})
+            FROM {ordered}
+            JOIN {raw} w ON {w} AND w.{from} > v.{from} AND w.{to} < v.{to}
+            WHERE v.next_from > v.{from} AND v.next_from < v.{to}
+              AND NOT EXISTS (SELECT 1 FROM {raw} u WHERE {u} AND u.{from} > v.{from}
+                                AND u.{from} <= w.{to} AND u.{to} > w.{to})\
+            """);
+    List<Sql> written = new ArrayList<>();
+    for (String select : selects) {
+      String text = select.replace("{ordered}", ordered);
+      for (Map.Entry<String, String> word : words.entrySet()) {
+        text = text.replace(word.getKey(), word.getValue());
+      }
+      written.add(Sql.of(text));
+    }
+    return written;
+  }
+
+  private Sql staticRows(Node node, String selection, String condition) {
+    return Sql.format(
+        "SELECT %s FROM %s v%s",
+        selection, dialect.quote(node.name()), condition.isEmpty() ? "" : " WHERE " + condition);
+  }
+
+  private String own(Column column) {
+    return "v." + dialect.quote(column.name());
+  }
+}

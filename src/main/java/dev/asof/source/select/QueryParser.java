@@ -1,0 +1,185 @@
+package dev.asof.source.select;
+
+import static dev.asof.source.select.Words.refusal;
+
+import dev.asof.engine.TableName;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import net.sf.jsqlparser.JSQLParserException;
+import net.sf.jsqlparser.expression.Expression;
+import net.sf.jsqlparser.parser.CCJSqlParser;
+import net.sf.jsqlparser.parser.CCJSqlParserConstants;
+import net.sf.jsqlparser.parser.CCJSqlParserUtil;
+import net.sf.jsqlparser.parser.Token;
+import net.sf.jsqlparser.parser.TokenMgrException;
+import net.sf.jsqlparser.schema.Table;
+import net.sf.jsqlparser.statement.Statements;
+import net.sf.jsqlparser.statement.select.AllColumns;
+import net.sf.jsqlparser.statement.select.AllTableColumns;
+import net.sf.jsqlparser.statement.select.FromItem;
+import net.sf.jsqlparser.statement.select.Join;
+import net.sf.jsqlparser.statement.select.PlainSelect;
+import net.sf.jsqlparser.statement.select.SelectItem;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a view's SQL. Anything that it refuses gives an {@code IllegalArgumentException}. */
+public final class QueryParser {
+  private static final int LONGEST = 50_000;
+  private static final int DEEPEST = 40;
+
+  private QueryParser() {}
+
+  /** Brackets quote names on one engine, and are subscripts on the other. */
+  public static Query parse(String sql, boolean bracketsQuote) {
+    if (sql.isBlank()
+        || sql.length() > LONGEST
+        || CCJSqlParserUtil.getNestingDepth(sql) > DEEPEST) {
+      throw new IllegalArgumentException(
+          "It must be one SELECT of at most %d characters and %d levels of parentheses."
+              .formatted(LONGEST, DEEPEST));
+    }
+    List<String> tokens;
+    Statements statements;
+    try {
+      tokens = tokens(sql, bracketsQuote);
+      if (tokens.isEmpty() || !tokens.get(0).matches("(?i)select|with|\\(")) {
+        throw new IllegalArgumentException("It must be one SELECT.");
+      }
+      Words.check(tokens);
+      statements =
+          CCJSqlParserUtil.parseStatements(sql, p -> p.withSquareBracketQuotation(bracketsQuote));
+    } catch (JSQLParserException | TokenMgrException e) {
+      String reason =
+          String.valueOf(e.getMessage()).replaceAll("(?s)^[\\w.]+: |\\s*Was expecting.*", "");
+      throw new IllegalArgumentException(
+          "It cannot be parsed; if a name there is a keyword, quote it. "
+              + reason.replaceAll("\\s+", " "),
+          e);
+    }
+    if (statements == null
+        || statements.size() != 1
+        || !(statements.get(0) instanceof PlainSelect select)) {
+      throw new IllegalArgumentException("It must be one SELECT.");
+    }
+    checkClauses(select);
+    List<Query.From> from = new ArrayList<>(List.of(table(select.getFromItem(), false, null)));
+    if (select.getJoins() != null) {
+      select.getJoins().forEach(join -> from.add(join(join)));
+    }
+    return new Query(
+        select.getSelectItems().stream().map(QueryParser::item).toList(),
+        from,
+        select.getWhere() == null ? null : new Clause(select.getWhere()),
+        fingerprint(tokens));
+  }
+
+  private static List<String> tokens(String sql, boolean bracketsQuote) {
+    CCJSqlParser lexer = CCJSqlParserUtil.newParser(sql).withSquareBracketQuotation(bracketsQuote);
+    List<String> tokens = new ArrayList<>();
+    for (Token t = lexer.getNextToken();
+        t.kind != CCJSqlParserConstants.EOF;
+        t = lexer.getNextToken()) {
+      tokens.add(t.image);
+    }
+    return tokens;
+  }
+
+  /** Stored in offsets, so it leaves out where the parser's version splits the text into tokens. */
+  private static String fingerprint(List<String> tokens) {
+    String text =
+        tokens.stream()
+            .map(
+                t ->
+                    t.matches("(?s).*['\"\\[].*")
+                        ? t
+                        : t.toLowerCase(Locale.ROOT).replaceAll("[\\s;]", ""))
+            .collect(Collectors.joining());
+    return UUID.nameUUIDFromBytes(text.getBytes(StandardCharsets.UTF_8)).toString().substring(0, 8);
+  }
+
+  private static void checkClauses(PlainSelect select) {
+    Map<String, @Nullable Object> clauses = new LinkedHashMap<>();
+    clauses.put("DISTINCT", select.getDistinct());
+    clauses.put("GROUP BY", select.getGroupBy());
+    clauses.put("HAVING", select.getHaving());
+    clauses.put("TOP", select.getTop());
+    clauses.put("LIMIT", select.getLimit());
+    clauses.put("OFFSET", select.getOffset());
+    clauses.put("FETCH", select.getFetch());
+    clauses.forEach(
+        (name, clause) -> {
+          if (clause != null) {
+            throw refusal(name, "It makes one row's history depend on other rows.");
+          }
+        });
+    PlainSelect plain = new PlainSelect().withSelectItems(select.getSelectItems());
+    plain
+        .withFromItem(select.getFromItem())
+        .withJoins(select.getJoins())
+        .withWhere(select.getWhere());
+    plain.setOrderByElements(select.getOrderByElements());
+    if (select.getFromItem() == null || !plain.toString().equals(select.toString())) {
+      throw new IllegalArgumentException(
+          "A view is SELECT, FROM, joins and WHERE. It cannot have INTO, FOR, OPTION or any other"
+              + " clause.");
+    }
+  }
+
+  private static Query.From join(Join join) {
+    boolean plain =
+        !(join.isRight()
+            || join.isFull()
+            || join.isCross()
+            || join.isNatural()
+            || join.isApply()
+            || join.isSimple()
+            || join.isSemi());
+    if (!plain || join.getOnExpressions().size() != 1) {
+      throw refusal("'" + join + "'", "Use JOIN or LEFT JOIN with ON, from many rows to one.");
+    }
+    Expression on = join.getOnExpressions().iterator().next();
+    return table(join.getFromItem(), join.isLeft(), new Clause(on));
+  }
+
+  private static Query.From table(FromItem item, boolean left, @Nullable Clause on) {
+    if (!(item instanceof Table table)
+        || table.getNameParts().size() > 2
+        || table.getPivot() != null
+        || table.getUnPivot() != null
+        || table.getSampleClause() != null
+        || (table.getAlias() != null && table.getAlias().getAliasColumns() != null)) {
+      throw refusal("'" + item + "'", "Name a table of this database, as table or schema.table.");
+    }
+    String name = TableName.unquote(table.getName());
+    return new Query.From(
+        table.getSchemaName() == null ? null : TableName.unquote(table.getSchemaName()),
+        name,
+        table.getAlias() == null ? name : TableName.unquote(table.getAlias().getName()),
+        left,
+        on);
+  }
+
+  private static Query.Item item(SelectItem<?> item) {
+    if (item.getExpression() instanceof AllColumns star && item.toString().endsWith("*")) {
+      return new Query.Star(
+          star instanceof AllTableColumns own ? TableName.unquote(own.getTable().getName()) : null);
+    }
+    Clause value = new Clause(item.getExpression());
+    if (item.getAlias() != null) {
+      String alias = item.getAlias().getName().replaceAll("^'(.*)'$", "$1");
+      return new Query.Output(value, TableName.unquote(alias));
+    }
+    Clause.Reference column = value.asColumn();
+    if (column == null) {
+      throw new IllegalArgumentException(
+          "The column '" + item + "' needs a name. Write it as ... AS name.");
+    }
+    return new Query.Output(value, column.name());
+  }
+}
