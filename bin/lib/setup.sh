@@ -60,7 +60,7 @@ build() {
   need_build_tools
   if [ ! -f target/built ] || [ -n "$(find pom.xml src -newer target/built | head -n 1)" ]; then
     say "Building; the first run also downloads the libraries."
-    mvn --batch-mode --quiet -Dstyle.color=never package -DskipTests >&2
+    MAVEN_OPTS="${MAVEN_OPTS:-} -Djansi.noreset=true" mvn --batch-mode --quiet package -DskipTests >&2
     touch target/built
   fi
 }

@@ -12,7 +12,7 @@ CREATE TABLE public.DimTickers (
     CreatedOn          timestamp(3) NOT NULL,
     UpdatedBy          varchar(50),
     UpdatedOn          timestamp(3),
-    RowHash            text GENERATED ALWAYS AS (md5(Symbol || '|' || CompanyName)) STORED
+    RowHash            text GENERATED ALWAYS AS (md5(CompanyName)) STORED
 );
 CREATE INDEX ON public.DimTickers (Symbol, EffectiveFrom);
 

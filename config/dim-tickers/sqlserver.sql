@@ -12,7 +12,7 @@ CREATE TABLE dbo.DimTickers (
     CreatedOn          datetime      NOT NULL,
     UpdatedBy          nvarchar(50)  NULL,
     UpdatedOn          datetime      NULL,
-    RowHash AS HASHBYTES('SHA2_256', Symbol + N'|' + CompanyName)
+    RowHash AS HASHBYTES('SHA2_256', CompanyName)
 );
 CREATE INDEX IX_DimTickers_Symbol ON dbo.DimTickers (Symbol, EffectiveFrom);
 

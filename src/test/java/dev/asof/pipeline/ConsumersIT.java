@@ -47,10 +47,11 @@ class ConsumersIT extends Contract {
 
   @Test
   void s16AwkwardNamesAreLegalInAvroAndMapBack() {
-    String columns = "[Postal Code], [Postal_Code], [1st], [a]]b]";
+    String odd = db.has(Sandbox.Feature.FULL_DDL) ? "[a]]b]" : "[a%b]";
+    String columns = "[Postal Code], [Postal_Code], [1st], " + odd;
     db.createTemporal(
         "2nd table",
-        "[Postal Code] int NOT NULL, [Postal_Code] int, [1st] int, [a]]b] int",
+        "[Postal Code] int NOT NULL, [Postal_Code] int, [1st] int, " + odd + " int",
         "[Postal Code]");
     db.execute("INSERT INTO $.[2nd table] (" + columns + ") VALUES (1, 2, 3, 4)");
     SourceRecord event = source().take(1).get(0);

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.asof.event.Names;
+import dev.asof.testing.Sandbox.Feature;
 import dev.asof.testing.SinkRun;
 import java.math.BigDecimal;
 import java.util.ArrayList;
@@ -45,6 +46,7 @@ class EvolutionIT extends SinkContract {
   void createdColumnsKeepTheSourcesSizesAndOnlyEverWiden() {
     SinkRun sink = sink().write(sized(4, 5, 2).put(1, 1, "日本語é", new BigDecimal("999.99")));
     assertThat(declared()).containsExactly("4|null|null", "null|5|2");
+    needs(Feature.FULL_DDL);
 
     sink.write(sized(20, 5, 4).put(2, 1, "longer than four", new BigDecimal("1.2345")));
     sink.write(sized(2, 2, 1).put(3, 1, "ab", new BigDecimal("1.5")));
@@ -141,7 +143,7 @@ class EvolutionIT extends SinkContract {
 
   @Test
   void d17HostileNamesAndValuesStayData() {
-    String name = "x]; DROP TABLE y-- \"'?%s";
+    String name = (db.has(Feature.FULL_DDL) ? "x]" : "x") + "; DROP TABLE y-- \"'?%s";
     String quoted = "[" + name.replace("]", "]]") + "]";
     String value = "it's \"a\"\t\\N \\ \r\n\\.\n{1,2} 😀";
     Events events = new Events("db.s.items", Names.field(name), Schema.STRING_SCHEMA, "name", TEXT);

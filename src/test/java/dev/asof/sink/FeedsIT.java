@@ -4,6 +4,7 @@ import static dev.asof.sink.Events.map;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.asof.testing.Json;
+import dev.asof.testing.Sandbox.Feature;
 import dev.asof.testing.SinkRun;
 import io.debezium.data.VariableScaleDecimal;
 import io.debezium.time.MicroTime;
@@ -243,6 +244,7 @@ class FeedsIT extends SinkContract {
 
   @Test
   void schemalessColumnsAreCreatedAndWidenedAsValuesShowTheirTypes() {
+    needs(Feature.FULL_DDL);
     sink()
         .with("event.time.field", "at")
         .write(flat(map("id", 1L), map("price", 20L, "note", null, "at", "2024-01-01"), 0))

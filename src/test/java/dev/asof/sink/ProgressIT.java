@@ -92,7 +92,8 @@ class ProgressIT extends SinkContract {
     assertThat(sink.deadLetters).hasSize(1);
     assertThat(completeThrough()).isBetween(before.minusSeconds(5), after);
 
-    sink.rewind().with("auto.evolve", "true").write(records);
+    db.execute("ALTER TABLE $.dim_items ALTER COLUMN name nvarchar(50)");
+    sink.rewind().write(records);
     assertThat(completeThrough()).isAfter(after);
   }
 

@@ -29,13 +29,16 @@ public final class BabelfishSandbox extends SqlServerSandbox {
 
   @Override
   public boolean has(Feature feature) {
-    return feature != Feature.SQL_SERVER_ITSELF;
+    return feature != Feature.SQL_SERVER_ITSELF && feature != Feature.FULL_DDL;
   }
 
-  /** Babelfish stamps a transaction with the time of the session's previous statement. */
+  /**
+   * Babelfish stamps a transaction with the time of the session's previous statement. It has no
+   * geography type.
+   */
   @Override
   protected List<String> translate(String sql) {
-    return List.of("SELECT 1", sql);
+    return List.of("SELECT 1", sql.replace(" geography", " varbinary(max)"));
   }
 
   @Override
@@ -101,7 +104,12 @@ public final class BabelfishSandbox extends SqlServerSandbox {
 
   @Override
   public void grantSight(Login login) {
-    postgres.execute("INSERT INTO sys.shim_sighted VALUES ('" + login.user() + "')");
+    postgres.execute(
+        "INSERT INTO sys.shim_sighted VALUES ('" + login.user() + "')",
+        // Babelfish has no VIEW DEFINITION, and shows a table only to those with some privilege on
+        // it.
+        "GRANT INSERT ON ALL TABLES IN SCHEMA %s TO %s"
+            .formatted(physicalSchema, physicalSchema.replace("_" + schema, "_" + login.user())));
   }
 
   @Override

@@ -22,6 +22,8 @@ public abstract class Sandbox implements AutoCloseable {
      * Seven fractional digits, spatial types, hierarchyid, memory-optimized tables, locking reads.
      */
     SQL_SERVER_ITSELF,
+    /** ALTER COLUMN with a collation or nullability, and a bracket inside a name. */
+    FULL_DDL,
     RETENTION,
     MASKS
   }
@@ -34,12 +36,17 @@ public abstract class Sandbox implements AutoCloseable {
   }
 
   protected final Login admin;
-  protected final String schema = "t" + COUNT.incrementAndGet();
+  protected final String schema;
   protected final Client client;
   private final List<Client> clients = new ArrayList<>();
 
   protected Sandbox(Login admin) {
+    this(admin, "t" + COUNT.incrementAndGet());
+  }
+
+  protected Sandbox(Login admin, String schema) {
     this.admin = admin;
+    this.schema = schema;
     client = connect();
     client.execute("CREATE SCHEMA " + schema);
   }
@@ -61,6 +68,12 @@ public abstract class Sandbox implements AutoCloseable {
     Client another = new Client(admin, sql -> translate(sql.replace("$.", schema + ".")));
     clients.add(another);
     return another;
+  }
+
+  /** A statement as this engine spells it. */
+  public String inOwnSql(String sql) {
+    List<String> statements = translate(sql.replace("$.", schema + "."));
+    return statements.get(statements.size() - 1);
   }
 
   public void execute(String... statements) {

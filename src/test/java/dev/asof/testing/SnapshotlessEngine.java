@@ -136,6 +136,16 @@ public final class SnapshotlessEngine implements Engine {
   }
 
   @Override
+  public boolean allowsTemporaryTables(Session session) {
+    return true;
+  }
+
+  @Override
+  public void measure(Session session, String temporaryTable) throws SQLException {
+    postgres.measure(session, temporaryTable);
+  }
+
+  @Override
   public String createTemporary(Session session, String name, List<String> definitions)
       throws SQLException {
     return postgres.createTemporary(session, name, definitions);

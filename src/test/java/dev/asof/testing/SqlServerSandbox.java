@@ -31,11 +31,18 @@ public class SqlServerSandbox extends Sandbox {
     execute(
         """
         CREATE TABLE $.[%1$s] (%2$s,
-          [%3$s] datetime2(%5$d) GENERATED ALWAYS AS ROW START HIDDEN NOT NULL,
-          [%4$s] datetime2(%5$d) GENERATED ALWAYS AS ROW END HIDDEN NOT NULL,
+          [%3$s] datetime2(%5$d) GENERATED ALWAYS AS ROW START %7$s NOT NULL,
+          [%4$s] datetime2(%5$d) GENERATED ALWAYS AS ROW END %7$s NOT NULL,
           PERIOD FOR SYSTEM_TIME ([%3$s], [%4$s]), PRIMARY KEY (%6$s))\
         """
-            .formatted(table.name(), columns, table.from(), table.to(), table.digits(), key));
+            .formatted(
+                table.name(),
+                columns,
+                table.from(),
+                table.to(),
+                table.digits(),
+                key,
+                table.equals(Temporal.named(table.name())) ? "" : "HIDDEN"));
     startVersioning(table, "");
   }
 

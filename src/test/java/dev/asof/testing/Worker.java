@@ -57,6 +57,7 @@ public final class Worker implements AutoCloseable {
         settings.put(client + "session.timeout.ms", "4000");
         settings.put(client + "heartbeat.interval.ms", "500");
       }
+      settings.put("producer.transaction.timeout.ms", "8000");
       settings.put("scheduled.rebalance.max.delay.ms", "0");
       settings.put("consumer.metadata.max.age.ms", "1000");
       settings.put("offset.flush.interval.ms", "1000");

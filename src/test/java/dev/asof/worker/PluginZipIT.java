@@ -29,7 +29,7 @@ class PluginZipIT {
     assertThat(jars)
         .map(jar -> jar.getFileName().toString().replaceAll("-\\d.*", ""))
         .containsExactlyInAnyOrder(
-            "kafka-connect-asof", "mssql-jdbc", "postgresql", "RoaringBitmap");
+            "kafka-connect-asof", "mssql-jdbc", "postgresql", "RoaringBitmap", "jsqlparser");
     Path plugin =
         jars.stream()
             .filter(jar -> jar.getFileName().toString().contains("asof"))

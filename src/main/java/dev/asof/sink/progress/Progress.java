@@ -1,9 +1,11 @@
 package dev.asof.sink.progress;
 
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** One row of {@code asof_progress}, as a transaction changes it. */
 public final class Progress {
@@ -13,6 +15,9 @@ public final class Progress {
    * @param gapped whether its offsets are known to skip, as they do between transactions
    */
   public record Reach(long next, boolean gapped) {}
+
+  /** The row of the load log that is in use. */
+  public record Load(long key, Instant started) {}
 
   /** The id of the table that all this describes; empty before the first write. */
   public String tableId = "";
@@ -31,6 +36,7 @@ public final class Progress {
 
   public Map<Integer, Reach> partitions = new TreeMap<>();
   public Receipts receipts = new Receipts();
+  public @Nullable Load load;
 
   /** Forgets what a table held, now that it has been replaced or emptied. */
   public void forgetRows() {

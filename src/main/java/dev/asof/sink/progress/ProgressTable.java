@@ -29,7 +29,7 @@ public final class ProgressTable {
   private static final String GAPPED = "+";
   private static final String STATE =
       "format_version, table_id, created, least_rows, topic, key_columns, data_columns,"
-          + " partitions, receipts";
+          + " partitions, receipts, load_key, load_started";
 
   private final Session session;
   private final Dialect dialect;
@@ -75,7 +75,7 @@ public final class ProgressTable {
       table_name %s NOT NULL PRIMARY KEY, complete_through %s NULL, updated_at %s NULL,
       topic %s NULL, format_version int NOT NULL, table_id %s NULL, created int NULL,
       least_rows int NULL, key_columns %s NULL, data_columns %s NULL, partitions %s NULL,
-      receipts %s NULL)\
+      receipts %s NULL, load_key bigint NULL, load_started bigint NULL)\
     """
         .formatted(
             table,
@@ -131,6 +131,10 @@ public final class ProgressTable {
     if (receipts != null) {
       progress.receipts = Receipts.fromBytes(receipts);
     }
+    long loadKey = row.getLong(10);
+    if (!row.wasNull()) {
+      progress.load = new Progress.Load(loadKey, Instant.ofEpochMilli(row.getLong(11)));
+    }
     return progress;
   }
 
@@ -139,12 +143,14 @@ public final class ProgressTable {
     progress.partitions.forEach(
         (number, reach) ->
             partitions.add(number + "=" + reach.next() + (reach.gapped() ? GAPPED : "")));
+    Progress.Load load = progress.load;
     Instant through = progress.receipts.completeThrough();
     session.execute(
         Sql.format(
             """
             UPDATE %s SET complete_through = %s, table_id = %s, created = %s, least_rows = %s,
-              topic = %s, key_columns = %s, data_columns = %s, partitions = %s, receipts = %s
+              topic = %s, key_columns = %s, data_columns = %s, partitions = %s, receipts = %s,
+              load_key = %s, load_started = %s
             WHERE table_name = %s\
             """,
             table,
@@ -157,6 +163,8 @@ public final class ProgressTable {
             names(progress.dataColumns),
             Sql.parameter(String.join(",", partitions)),
             Sql.parameter(progress.receipts.toBytes()),
+            load == null ? "NULL" : Sql.parameter(load.key()),
+            load == null ? "NULL" : Sql.parameter(load.started().toEpochMilli()),
             ownRow));
   }
 

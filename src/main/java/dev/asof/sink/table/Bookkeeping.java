@@ -37,6 +37,7 @@ final class Bookkeeping {
   private final Map<Role, Column> columns = new EnumMap<>(Role.class);
   private final List<Entry> entries = new ArrayList<>();
   private final @Nullable Validity validity;
+  private long loadKey;
 
   /** Adds a problem for each setting that does not fit the table. */
   Bookkeeping(Table table, TableSettings settings, Problems problems) {
@@ -63,6 +64,10 @@ final class Bookkeeping {
     if (marking && settings.column(Role.DELETED_FLAG) == null) {
       problems.add(Role.DELETED_FLAG.setting, "delete.mode=marker needs a column for its flag.");
     }
+  }
+
+  void useLoadKey(long key) {
+    loadKey = key;
   }
 
   Validity validity() {
@@ -151,6 +156,8 @@ final class Bookkeeping {
                   column,
                   Written.ON_REWRITE,
                   row -> Coercion.convert(row.version(), column.type()));
+          case LOAD_KEY ->
+              new Entry(column, Written.ON_INSERT, row -> Coercion.convert(loadKey, column.type()));
           case CREATED_AT -> nowEntry(column, Written.ON_INSERT);
           case UPDATED_AT -> nowEntry(column, Written.ALWAYS);
           case CREATED_BY -> userEntry(column, Written.ON_INSERT);

@@ -1,9 +1,5 @@
 package dev.asof.sink.table;
 
-import static dev.asof.engine.Column.Trait.DEFAULTED;
-import static dev.asof.engine.Column.Trait.GENERATED;
-import static dev.asof.engine.Column.Trait.NULLABLE;
-
 import dev.asof.engine.Column;
 import dev.asof.engine.Problems;
 import dev.asof.engine.Table;
@@ -70,8 +66,7 @@ final class Layout {
   /** The checks that need to know every field of a row. */
   void checkWhole(Problems problems) {
     for (Column column : table.columns()) {
-      boolean needed = !column.is(NULLABLE) && !column.is(DEFAULTED) && !column.is(GENERATED);
-      if (needed && !data.contains(column) && !bookkeeping.fills(column)) {
+      if (column.needsValue() && !data.contains(column) && !bookkeeping.fills(column)) {
         problems.add(
             TableSettings.MAPPING,
             "Column %s of %s is NOT NULL with no default, and nothing fills it. Name it in %s or %s."

@@ -15,6 +15,10 @@ public enum Role {
       "True in a key's open row. A table may lack the default; empty means none."),
   VERSION("version.column", "", "Numbers a key's versions from 1, in time order."),
   DELETED_FLAG("deleted.flag.column", "", "True in the row that `delete.mode=marker` adds."),
+  LOAD_KEY(
+      "load.key.column",
+      "",
+      "Gets the key of the `load.log.table` row under which it was inserted."),
   CREATED_AT("created.at.column", "", "When the row was inserted, in UTC."),
   CREATED_BY("created.by.column", "", "Gets `audit.user` when the row is inserted."),
   UPDATED_AT("updated.at.column", "", "When the row was last written, in UTC."),
@@ -34,7 +38,8 @@ public enum Role {
     return switch (this) {
       case VALID_FROM, VALID_TO, CREATED_AT, UPDATED_AT -> dialect.timestamp();
       case CURRENT_FLAG, DELETED_FLAG -> dialect.typeFor(DataType.of(Kind.BOOLEAN));
-      case VERSION -> dialect.typeFor(DataType.of(Kind.INT32));
+      case VERSION -> dialect.integer();
+      case LOAD_KEY -> dialect.typeFor(DataType.of(Kind.INT64));
       case CREATED_BY, UPDATED_BY -> dialect.typeFor(DataType.sized(Kind.UTF16, 256));
     };
   }
@@ -44,7 +49,7 @@ public enum Role {
       case VALID_FROM, VALID_TO, CREATED_AT, UPDATED_AT ->
           kind == Kind.DATE || kind.isDateAndTime();
       case CURRENT_FLAG, DELETED_FLAG -> kind == Kind.BOOLEAN || kind.isInteger() || kind.isText();
-      case VERSION -> kind.isInteger() || kind == Kind.DECIMAL;
+      case VERSION, LOAD_KEY -> kind.isInteger() || kind == Kind.DECIMAL;
       case CREATED_BY, UPDATED_BY -> kind.isText() || kind.isInteger();
     };
   }

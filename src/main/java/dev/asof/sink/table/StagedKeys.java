@@ -27,7 +27,7 @@ final class StagedKeys {
     dialect = session.dialect();
     key = layout.key();
     List<ColumnType> types = new ArrayList<>(key.stream().map(Column::type).toList());
-    types.add(dialect.typeFor(DataType.of(Kind.INT32)));
+    types.add(dialect.integer());
     types.add(layout.bookkeeping().required(Role.VALID_TO).type());
     types.add(dialect.typeFor(DataType.of(Kind.INT64)));
     Validity validity = layout.bookkeeping().validity();

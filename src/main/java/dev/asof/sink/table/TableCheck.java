@@ -38,6 +38,7 @@ public final class TableCheck {
       throws SQLException {
     Optional<Table> table = session.catalog().describe(name);
     checkAccess(session, name, settings, table.isPresent(), problems);
+    var unused = new LoadAudit(session, name, settings, problems);
     if (table.isPresent()) {
       int before = problems.count();
       Layout layout = new Layout(table.get(), settings, new Progress(), List.of(), problems);
@@ -65,16 +66,8 @@ public final class TableCheck {
     if (!exists && !settings.getBoolean(TableSettings.AUTO_CREATE)) {
       problems.add(TableSettings.NAME_FORMAT, missing(name, settings));
     }
-    List<String> lacking = exists ? session.catalog().missingWritePrivileges(name) : List.of();
-    if (!lacking.isEmpty()) {
-      problems.add(
-          ConnectionSettings.USER,
-          "The login cannot write %s. Run: GRANT %s ON %s TO %s"
-              .formatted(
-                  name,
-                  String.join(", ", lacking),
-                  session.dialect().quote(name),
-                  session.quotedUser()));
+    if (exists) {
+      checkPrivileges(session, name, problems);
     }
     boolean creates = !exists || !new MarkTable(session, name).exists();
     if (creates && !session.catalog().canCreateTablesIn(name.schema())) {
@@ -85,6 +78,21 @@ public final class TableCheck {
                   ProgressTable.NAME,
                   name,
                   session.dialect().createGrant(name.schema(), session.quotedUser())));
+    }
+  }
+
+  static void checkPrivileges(Session session, TableName name, Problems problems)
+      throws SQLException {
+    List<String> lacking = session.catalog().missingWritePrivileges(name);
+    if (!lacking.isEmpty()) {
+      problems.add(
+          ConnectionSettings.USER,
+          "The login cannot write %s. Run: GRANT %s ON %s TO %s"
+              .formatted(
+                  name,
+                  String.join(", ", lacking),
+                  session.dialect().quote(name),
+                  session.quotedUser()));
     }
   }
 

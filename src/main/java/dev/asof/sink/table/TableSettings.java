@@ -45,6 +45,11 @@ public final class TableSettings extends AbstractConfig {
   static final String DELETE_MODE = "delete.mode";
   static final String TAKE_OVER = "take.over.at";
   static final String IGNORE_BEFORE = "ignore.events.before";
+  static final String LOAD_TABLE = "load.log.table";
+  static final String LOAD_COLUMNS = "load.log.columns";
+  static final String LOAD_INTERVAL = "load.log.interval.ms";
+  static final String CUTOFF_TABLE = "cutoff.table";
+  static final String CUTOFF_COLUMNS = "cutoff.columns";
   static final String PLACEHOLDER = "unavailable.value.placeholder";
 
   /** The kinds of table that the sink keeps. */
@@ -95,6 +100,7 @@ public final class TableSettings extends AbstractConfig {
           role.documentation);
     }
     defineConventions(definition);
+    defineLoadAudit(definition);
     defineInput(definition);
     return definition;
   }
@@ -178,6 +184,45 @@ public final class TableSettings extends AbstractConfig {
         "Events before this instant are skipped, and the marks kept for them are deleted.");
   }
 
+  private static void defineLoadAudit(ConfigDef definition) {
+    text(
+        definition,
+        LOAD_TABLE,
+        "",
+        t -> NameFormat.parse(t, Set.of()),
+        LOW,
+        "A table that gets a row for each interval in which the dimension is written.");
+    text(
+        definition,
+        LOAD_COLUMNS,
+        "",
+        Setting::pairs,
+        LOW,
+        "`column=value` pairs for that row. A value is a constant, `${table}`, `${started}`,"
+            + " `${updated}` or `${complete_through}`.");
+    definition.define(
+        LOAD_INTERVAL,
+        Type.LONG,
+        3_600_000L,
+        ConfigDef.Range.between(1, 31_536_000_000L),
+        LOW,
+        "How long one row of the load log is used.");
+    text(
+        definition,
+        CUTOFF_TABLE,
+        "",
+        t -> NameFormat.parse(t, Set.of()),
+        LOW,
+        "A table with one row for the dimension, which is kept at its complete-through instant.");
+    text(
+        definition,
+        CUTOFF_COLUMNS,
+        "",
+        Setting::pairs,
+        LOW,
+        "`column=value` pairs for that row, as in `load.log.columns`.");
+  }
+
   private static void defineInput(ConfigDef definition) {
     text(
         definition,
@@ -242,6 +287,11 @@ public final class TableSettings extends AbstractConfig {
             "schema", parts.length > 1 ? Names.column(parts[parts.length - 2]) : defaultSchema);
     String format = text(NAME_FORMAT);
     return nameFormat(format.isEmpty() ? "${topic}" : format).fill(values, defaultSchema);
+  }
+
+  @Nullable TableName controlTable(String setting, String defaultSchema) {
+    return Setting.optional(
+        text(setting), t -> NameFormat.parse(t, Set.of()).fill(Map.of(), defaultSchema));
   }
 
   public InputSettings input() {

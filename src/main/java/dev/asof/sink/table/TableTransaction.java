@@ -37,8 +37,11 @@ final class TableTransaction {
   private final Progress progress;
   private final MarkTable marks;
   private final Ddl ddl;
+  private final LoadAudit audit;
 
-  TableTransaction(Session session, TableName name, TableSettings settings, Progress progress) {
+  TableTransaction(
+      Session session, TableName name, TableSettings settings, Progress progress, LoadAudit audit) {
+    this.audit = audit;
     this.session = session;
     this.name = name;
     this.settings = settings;
@@ -166,13 +169,15 @@ final class TableTransaction {
     }
     progress.keyColumns = layout.key().stream().map(Column::name).toList();
     progress.dataColumns = layout.data().stream().map(Column::name).toList();
+    layout.bookkeeping().useLoadKey(audit.openLoad(progress));
     int inserted = new DimensionTable(session, layout, marks).apply(events);
     progress.leastRows = Math.min(ROWS_COUNTED, progress.leastRows + inserted);
   }
 
   private void adviseIndex(Layout layout) throws SQLException {
     List<String> key = layout.key().stream().map(Column::name).toList();
-    if (session.catalog().indexes(name).stream().noneMatch(index -> key.contains(index.get(0)))) {
+    if (session.catalog().indexes(name, false).stream()
+        .noneMatch(index -> key.contains(index.get(0)))) {
       LOG.warn(
           "{} has no index on its business key, so every batch scans it. Add one on ({}).",
           name,

@@ -10,8 +10,10 @@ import dev.asof.sink.progress.ProgressTable;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Writes one table's batches, each in one transaction unless the server refuses a row of it. */
 public final class TableWriter {
@@ -19,7 +21,7 @@ public final class TableWriter {
   private final TableSettings settings;
   private final TableName name;
   private final ProgressTable progressTable;
-  private boolean prepared;
+  private @Nullable LoadAudit audit;
 
   public TableWriter(Session session, TableSettings settings) throws SQLException {
     this.session = session;
@@ -39,7 +41,7 @@ public final class TableWriter {
 
   /** A bad record is passed on after the others of its transaction have been committed. */
   public void write(Batch batch, Consumer<Rejection> rejections) throws SQLException {
-    if (!prepared) {
+    if (audit == null) {
       boolean exists = session.catalog().describe(name).isPresent();
       if (batch.events.isEmpty() && !exists && progress().isEmpty()) {
         return;
@@ -52,6 +54,7 @@ public final class TableWriter {
   private void prepare(boolean exists) throws SQLException {
     Problems problems = new Problems();
     TableCheck.checkAccess(session, name, settings, exists, problems);
+    LoadAudit checked = new LoadAudit(session, name, settings, problems);
     problems.throwIfAny();
     progressTable.ensure();
     MarkTable marks = new MarkTable(session, name);
@@ -60,7 +63,7 @@ public final class TableWriter {
     if (hasMarks && ignoreBefore != null) {
       marks.prune(ignoreBefore);
     }
-    prepared = true;
+    audit = checked;
   }
 
   /** Finds a refused row by halving, so that its neighbours are still written in bulk. */
@@ -87,9 +90,10 @@ public final class TableWriter {
   }
 
   private List<Rejection> transaction(List<Incoming> events, Batch batch) throws SQLException {
+    LoadAudit loads = Objects.requireNonNull(audit);
     Progress progress = progressTable.lock();
     List<Rejection> rejected =
-        new TableTransaction(session, name, settings, progress).write(events);
+        new TableTransaction(session, name, settings, progress, loads).write(events);
     if (!batch.originalTopic.isEmpty() && !batch.originalTopic.equals(progress.topic)) {
       progress.topic = batch.originalTopic;
       progress.partitions.clear();
@@ -98,6 +102,7 @@ public final class TableWriter {
     if (!progress.tableId.isEmpty()) {
       batch.heartbeats.forEach(progress.receipts::claim);
     }
+    loads.record(progress);
     progressTable.save(progress);
     return rejected;
   }
