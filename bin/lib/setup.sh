@@ -1,6 +1,6 @@
 # Sourced by the commands in bin: finds what they need, and installs what is missing.
 
-cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
 
 say() { printf '%s\n' "$*" >&2; }
 

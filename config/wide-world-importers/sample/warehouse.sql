@@ -4,11 +4,11 @@
 CREATE SEQUENCE Sequences.LineageKey AS int START WITH 1;
 CREATE TABLE Integration.Lineage (
     [Lineage Key] int NOT NULL DEFAULT (NEXT VALUE FOR Sequences.LineageKey) PRIMARY KEY,
-    [Data Load Started] datetime2(7) NOT NULL, [Table Name] nvarchar(128) NOT NULL,
+    [Data Load Started] datetime2(7) NOT NULL, [Table Name] sysname NOT NULL,
     [Data Load Completed] datetime2(7) NULL, [Was Successful] bit NOT NULL,
     [Source System Cutoff Time] datetime2(7) NOT NULL);
 CREATE TABLE Integration.[ETL Cutoff] (
-    [Table Name] nvarchar(128) NOT NULL PRIMARY KEY, [Cutoff Time] datetime2(7) NOT NULL);
+    [Table Name] sysname NOT NULL PRIMARY KEY, [Cutoff Time] datetime2(7) NOT NULL);
 
 CREATE SEQUENCE Sequences.StockItemKey AS int START WITH 1;
 CREATE TABLE Dimension.[Stock Item] (

@@ -37,6 +37,9 @@ final class SinkValidator {
       Set<String> topics = new LinkedHashSet<>(config.listedTopics());
       overridden.stream().filter(config::subscribesTo).forEach(topics::add);
       checkTables(session, config, topics, settings, problems);
+      if (config.listedTopics().isEmpty() || settings.containsKey("transforms")) {
+        checkUnknownTopics(session, config, problems);
+      }
       // A transform may rename topics, and then the overrides go by the new names.
       if (!settings.containsKey("transforms")) {
         overridden.removeAll(topics);
@@ -68,6 +71,19 @@ final class SinkValidator {
         .messages()
         .forEach(message -> problems.add(setting, message));
     return Optional.of(parsed.get().topic());
+  }
+
+  /** Checks as much of the table's name as does not depend on the topic. */
+  private static void checkUnknownTopics(Session session, SinkConfig config, Problems problems)
+      throws SQLException {
+    TableSettings any = config.table("any.topic");
+    TableName name = TableCheck.locate(session, any);
+    TableName other = TableCheck.locate(session, config.table("some.other"));
+    if (name.equals(other)) {
+      TableCheck.validate(session, name, any, problems);
+    } else if (name.schema().equals(other.schema()) && any.getBoolean(TableSettings.AUTO_CREATE)) {
+      TableCheck.checkSchema(session, name.schema(), true, problems);
+    }
   }
 
   private static void checkTables(

@@ -1,6 +1,7 @@
 package dev.asof.source;
 
 import dev.asof.engine.Column;
+import dev.asof.engine.ColumnType;
 import dev.asof.engine.Dialect;
 import dev.asof.engine.Sql;
 import java.time.Instant;
@@ -66,11 +67,9 @@ final class VersionSql {
         values + "CAST(NULL AS " + table.to().type().declaration() + ")", values + to, restriction);
   }
 
-  /**
-   * Like {@link #versions}, in the engine's finest timestamp and with no end after {@code until}.
-   */
-  List<Sql> clipped(List<Column> columns, Sql until, String restriction) {
-    String type = dialect.timestamp().declaration();
+  /** Like {@link #versions}, in another type and with no end after {@code until}. */
+  List<Sql> clipped(List<Column> columns, ColumnType time, Sql until, String restriction) {
+    String type = time.declaration();
     String values = "%s, CAST(%s AS %s)".formatted(columns(columns), from, type);
     return touching(
         Sql.format("%s, %s", values, until),

@@ -1,10 +1,15 @@
 package dev.asof.source;
 
 import dev.asof.engine.Column;
+import dev.asof.engine.ColumnType;
+import dev.asof.engine.Dialect;
 import dev.asof.engine.TableName;
+import dev.asof.event.DataType;
+import dev.asof.event.Kind;
 import dev.asof.source.select.Clause;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -54,6 +59,18 @@ record View(
 
   List<Column> columns() {
     return outputs.stream().map(Output::column).toList();
+  }
+
+  /** The type in which its tables' periods are compared: the finest of theirs. */
+  ColumnType time(Dialect dialect) {
+    int digits =
+        nodes.stream()
+            .map(Node::temporal)
+            .filter(Objects::nonNull)
+            .mapToInt(table -> table.from().type().data().scale())
+            .max()
+            .orElseThrow();
+    return dialect.typeFor(DataType.time(Kind.TIMESTAMP, digits));
   }
 
   /** A cell in rows that a workspace holds, where node n has the alias tn. */

@@ -58,7 +58,7 @@ record ViewRelation(View view, String fingerprint) implements Relation {
     Workspace workspace =
         new Workspace(session, !window.isIncremental() || fansOut || survey.isLarge());
     String versions = new ViewSql(session.dialect(), view, window, workspace).versions(survey);
-    new VersionStream(columns(), key(), session.dialect().timestamp(), true)
+    new VersionStream(columns(), key(), view.time(session.dialect()), true)
         .read(
             workspace,
             versions,

@@ -41,7 +41,7 @@ final class ViewSql {
     this.view = view;
     this.window = window;
     this.workspace = workspace;
-    time = dialect.timestamp();
+    time = view.time(dialect);
     grid = Objects.requireNonNull(time.grid());
     Node first = view.nodes().get(0);
     Objects.requireNonNull(first.temporal())

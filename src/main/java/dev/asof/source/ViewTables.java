@@ -138,9 +138,10 @@ final class ViewTables {
       String selection = node.columns().stream().map(this::own).collect(Collectors.joining(", "));
       return workspace.define(name, types, List.of(staticRows(node, selection, restriction)));
     }
-    types.addAll(List.of(dialect.timestamp(), dialect.timestamp()));
+    ColumnType time = view.time(dialect);
+    types.addAll(List.of(time, time));
     List<Sql> selects =
-        new VersionSql(dialect, temporal, window).clipped(node.columns(), until, restriction);
+        new VersionSql(dialect, temporal, window).clipped(node.columns(), time, until, restriction);
     String raw = workspace.define(name + "_raw", types, selects);
     return workspace.define(name, types, withoutOverlaps(raw, node, temporal));
   }

@@ -8,6 +8,7 @@ import dev.asof.testing.Json;
 import dev.asof.testing.Login;
 import dev.asof.testing.Sandbox.Feature;
 import dev.asof.testing.SinkRun;
+import dev.asof.testing.Validation;
 import java.time.Instant;
 import java.util.Map;
 import org.apache.kafka.connect.data.Schema;
@@ -27,7 +28,9 @@ class ExistingTablesIT extends SinkContract {
             "config/dim-tickers/" + (db.has(Feature.T_SQL) ? "sqlserver" : "postgres") + ".sql");
     db.execute(script.replaceAll("\\b(dbo|public)\\.", "\\$."));
     SinkRun sink = sink();
-    Json.connectorConfig("config/dim-tickers/sink.json").forEach(sink.settings::putIfAbsent);
+    Map<String, String> example = Json.connectorConfig("config/dim-tickers/sink.json");
+    example.keySet().removeIf(name -> name.startsWith("connection."));
+    sink.settings.putAll(example);
     sink.with("table.name.format", db.schema() + ".DimTickers").settings.remove("topics.regex");
     Events tickers =
         new Events("market.dbo.Tickers", "Symbol", Schema.STRING_SCHEMA, "CompanyName", TEXT);
@@ -307,5 +310,11 @@ class ExistingTablesIT extends SinkContract {
     assertThat(errors).containsOnlyKeys("connection.user");
     assertThat(errors.get("connection.user"))
         .contains("GRANT INSERT, UPDATE ON", "cannot create tables");
+
+    sink.settings.remove("topics");
+    sink.with("topics.regex", ".*");
+    assertThat(
+            Validation.errors(new DimensionSinkConnector(), sink.settings).get("connection.user"))
+        .contains("cannot create tables");
   }
 }

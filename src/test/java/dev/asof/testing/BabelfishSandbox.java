@@ -104,12 +104,7 @@ public final class BabelfishSandbox extends SqlServerSandbox {
 
   @Override
   public void grantSight(Login login) {
-    postgres.execute(
-        "INSERT INTO sys.shim_sighted VALUES ('" + login.user() + "')",
-        // Babelfish has no VIEW DEFINITION, and shows a table only to those with some privilege on
-        // it.
-        "GRANT INSERT ON ALL TABLES IN SCHEMA %s TO %s"
-            .formatted(physicalSchema, physicalSchema.replace("_" + schema, "_" + login.user())));
+    postgres.execute("INSERT INTO sys.shim_sighted VALUES ('" + login.user() + "')");
   }
 
   @Override

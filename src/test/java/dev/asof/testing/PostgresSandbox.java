@@ -18,6 +18,7 @@ public final class PostgresSandbox extends Sandbox {
           Map.entry("\\bdatetime2\\b", "timestamp"),
           Map.entry("\\bdatetime\\b", "timestamp(3)"),
           Map.entry("\\bdatetimeoffset\\b", "timestamptz"),
+          Map.entry("\\bsysname\\b", "varchar(128)"),
           Map.entry("\\bgeography\\b", "bytea"),
           Map.entry("\\buniqueidentifier\\b", "uuid"),
           Map.entry("\\bbit\\b(?!\\()", "boolean"),

@@ -35,6 +35,7 @@ public final class SinkRun implements AutoCloseable {
   public SinkRun(Map<String, String> settings) {
     this.settings = settings;
     settings.putIfAbsent("topics.regex", ".*");
+    settings.putIfAbsent("retry.timeout.ms", "20000");
   }
 
   public SinkRun with(String setting, String value) {

@@ -1,7 +1,6 @@
 package dev.asof.testing;
 
 import dev.asof.source.TemporalSourceConnector;
-import dev.asof.source.TemporalSourceTask;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -13,9 +12,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import org.apache.kafka.common.metrics.PluginMetrics;
+import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.source.SourceConnector;
 import org.apache.kafka.connect.source.SourceConnectorContext;
 import org.apache.kafka.connect.source.SourceRecord;
+import org.apache.kafka.connect.source.SourceTask;
 import org.apache.kafka.connect.source.SourceTaskContext;
 import org.apache.kafka.connect.storage.OffsetStorageReader;
 import org.apache.kafka.connect.storage.OffsetUtils;
@@ -30,10 +32,16 @@ public final class SourceRun implements AutoCloseable {
   private final Deque<SourceRecord> polled = new ArrayDeque<>();
   private final Map<String, Instant> complete = new HashMap<>();
   private final Map<Map<String, ?>, Map<String, ?>> taken = new HashMap<>();
-  private TemporalSourceTask task;
+  private final Class<? extends SourceConnector> connectorClass;
+  private SourceTask task;
   private int feeds;
 
   public SourceRun(Map<String, String> settings) {
+    this(settings, TemporalSourceConnector.class);
+  }
+
+  public SourceRun(Map<String, String> settings, Class<? extends SourceConnector> connectorClass) {
+    this.connectorClass = connectorClass;
     this.settings = settings;
   }
 
@@ -47,7 +55,7 @@ public final class SourceRun implements AutoCloseable {
   }
 
   public SourceRun start() {
-    TemporalSourceConnector connector = new TemporalSourceConnector();
+    SourceConnector connector = Utils.newInstance(connectorClass);
     connector.initialize(new Context());
     connector.start(settings);
     Map<String, String> taskSettings;
@@ -56,7 +64,7 @@ public final class SourceRun implements AutoCloseable {
     } finally {
       connector.stop();
     }
-    task = new TemporalSourceTask();
+    task = (SourceTask) Utils.newInstance(connector.taskClass());
     task.initialize(new Context());
     task.start(taskSettings);
     return this;
@@ -70,9 +78,8 @@ public final class SourceRun implements AutoCloseable {
 
   /** The next record of any kind. */
   public SourceRecord next() {
-    Instant deadline = Instant.now().plus(PATIENCE);
-    while (polled.isEmpty()) {
-      if (Instant.now().isAfter(deadline)) {
+    for (Instant asked = polled.isEmpty() ? Instant.now() : null; polled.isEmpty(); ) {
+      if (Instant.now().isAfter(asked.plus(PATIENCE))) {
         throw new AssertionError("The source emitted nothing for " + PATIENCE);
       }
       try {

@@ -13,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.UUID;
@@ -33,11 +34,19 @@ public final class Worker implements AutoCloseable {
   private Child process;
 
   public Worker(Broker broker, String heap, Map<String, String> overrides) {
+    this(broker, heap, overrides, List.of());
+  }
+
+  public Worker(
+      Broker broker, String heap, Map<String, String> overrides, List<Path> otherPlugins) {
     this.heap = heap;
     String group = "asof-" + UUID.randomUUID().toString().substring(0, 8);
     Properties settings = new Properties();
     try (Writer file = Files.newBufferedWriter(folder.resolve("worker.properties"))) {
       Checkout.unzip(Checkout.pluginZip(), folder.resolve("plugins"));
+      for (Path plugin : otherPlugins) {
+        Files.createSymbolicLink(folder.resolve("plugins").resolve(plugin.getFileName()), plugin);
+      }
       settings.load(new StringReader(Checkout.read("connect-distributed.properties")));
       settings.put("bootstrap.servers", broker.address());
       settings.put("group.id", group);

@@ -14,6 +14,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 final class PostgresCatalog implements Catalog {
+  /** The rows of a partition or an inheriting table also show in its parent, so it is left out. */
   private static final String TABLES =
       """
       SELECT n.nspname AS schema_name, c.relname AS table_name, c.oid AS table_id,
@@ -22,7 +23,8 @@ final class PostgresCatalog implements Catalog {
       JOIN pg_namespace n ON n.oid = c.relnamespace
       LEFT JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
         AND a.atttypid IN ('timestamp'::regtype, 'timestamptz'::regtype)
-      WHERE c.relkind IN ('r', 'p') AND NOT c.relispartition AND c.relpersistence <> 't'
+      WHERE c.relkind IN ('r', 'p') AND c.relpersistence <> 't'
+        AND NOT EXISTS (SELECT FROM pg_inherits i WHERE i.inhrelid = c.oid)
         AND n.nspname NOT IN ('pg_catalog', 'information_schema') %s
       ORDER BY n.nspname, c.relname, a.attnum\
       """;

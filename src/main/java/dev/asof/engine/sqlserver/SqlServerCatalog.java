@@ -149,7 +149,7 @@ final class SqlServerCatalog implements Catalog {
     for (Session.ResultColumn column : session.resultColumns(query)) {
       int length = column.precision() > SqlServerTypes.LONGEST_VARBINARY ? 0 : column.precision();
       types.add(
-          column.typeName().matches("n?(var)?char|n?text")
+          column.typeName().matches("n?(var)?char|n?text|sysname")
               ? SqlServerTypes.nvarchar(length)
               : SqlServerTypes.named(
                   column.typeName(), length, column.precision(), column.scale(), 0));

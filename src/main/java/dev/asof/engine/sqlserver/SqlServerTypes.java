@@ -47,7 +47,7 @@ final class SqlServerTypes {
       case "decimal", "numeric" -> decimal(precision, scale);
       case "money" -> money(name, 19, "-922337203685477.5808", "922337203685477.5807");
       case "smallmoney" -> money(name, 10, "-214748.3648", "214748.3647");
-      case "nvarchar" -> nvarchar(length / 2);
+      case "nvarchar", "sysname" -> nvarchar(length / 2);
       case "nchar" ->
           sized(Kind.UTF16, name, length / 2)
               .fitting(v -> v + " ".repeat(length / 2 - ((String) v).length()));

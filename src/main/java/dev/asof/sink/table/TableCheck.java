@@ -56,28 +56,28 @@ public final class TableCheck {
   static void checkAccess(
       Session session, TableName name, TableSettings settings, boolean exists, Problems problems)
       throws SQLException {
-    if (session.catalog().schema(name.schema()).isEmpty()) {
-      problems.add(
-          TableSettings.NAME_FORMAT,
-          "Schema %s, for topic %s, does not exist. Create it."
-              .formatted(name.schema(), settings.topic()));
-      return;
-    }
-    if (!exists && !settings.getBoolean(TableSettings.AUTO_CREATE)) {
-      problems.add(TableSettings.NAME_FORMAT, missing(name, settings));
-    }
     if (exists) {
       checkPrivileges(session, name, problems);
+    } else if (!settings.getBoolean(TableSettings.AUTO_CREATE)) {
+      problems.add(TableSettings.NAME_FORMAT, missing(name, settings));
+      return;
     }
-    boolean creates = !exists || !new MarkTable(session, name).exists();
-    if (creates && !session.catalog().canCreateTablesIn(name.schema())) {
+    checkSchema(
+        session, name.schema(), !exists || !new MarkTable(session, name).exists(), problems);
+  }
+
+  public static void checkSchema(Session session, String schema, boolean creates, Problems problems)
+      throws SQLException {
+    if (session.catalog().schema(schema).isEmpty()) {
+      problems.add(TableSettings.NAME_FORMAT, "Schema " + schema + " does not exist. Create it.");
+    } else if (creates && !session.catalog().canCreateTablesIn(schema)) {
       problems.add(
           ConnectionSettings.USER,
-          "The sink keeps %s and a side table beside %s, but the login cannot create tables there. Run: %s"
+          "The sink keeps %s and a side table beside each dimension, but the login cannot create tables in schema %s. Run: %s"
               .formatted(
                   ProgressTable.NAME,
-                  name,
-                  session.dialect().createGrant(name.schema(), session.quotedUser())));
+                  schema,
+                  session.dialect().createGrant(schema, session.quotedUser())));
     }
   }
 
