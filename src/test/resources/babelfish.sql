@@ -136,14 +136,15 @@ BEGIN
         securable, securable_class, permission, sub_securable, sub_securable_class);
 END $$;
 
--- VIEW DEFINITION shows a login the tables that it cannot read.
+-- VIEW DEFINITION shows a login the tables that it cannot read. The function is marked immutable so
+-- that it runs once for a query, not once for each row of the catalog.
 DO $$ BEGIN
     IF to_regproc('sys.builtin_object_id') IS NULL THEN
         ALTER FUNCTION sys.object_id RENAME TO builtin_object_id;
     END IF;
 END $$;
 CREATE OR REPLACE FUNCTION sys.object_id(object_name sys.varchar, object_type sys.varchar DEFAULT NULL)
-RETURNS int LANGUAGE sql STABLE RETURN COALESCE(
+RETURNS int LANGUAGE sql IMMUTABLE RETURN COALESCE(
     sys.builtin_object_id(object_name, object_type),
     (SELECT c.oid::int FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
      WHERE sys.shim_is_sighted() AND format('[%s].[%s]', n.nspname, c.relname) COLLATE "C"

@@ -7,6 +7,7 @@ import dev.asof.engine.Database;
 import dev.asof.engine.Setting;
 import dev.asof.event.Heartbeat;
 import dev.asof.sink.progress.ExpiryGuard;
+import dev.asof.sink.table.TableDefinition;
 import dev.asof.sink.table.TableSettings;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -45,7 +46,7 @@ final class SinkConfig extends AbstractConfig {
   }
 
   static final ConfigDef DEFINITION =
-      TableSettings.define(ConnectionSettings.definition())
+      TableDefinition.define(ConnectionSettings.definition())
           .define(
               BATCH_SIZE,
               Type.INT,

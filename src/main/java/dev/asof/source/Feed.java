@@ -11,6 +11,7 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.errors.DataException;
 import org.jspecify.annotations.Nullable;
@@ -153,17 +154,14 @@ final class Feed {
   }
 
   /**
-   * Emits a window. The definition is read after the watermark, so it has every column that a
-   * change in the window can have set.
+   * Emits a window. The catalog must have been read after the watermark, so that it has every
+   * column that a change in the window can have set.
    */
-  void read(Session session, Window window, Survey survey, Instant clock) throws SQLException {
-    long began = System.nanoTime();
-    redefine(
-        session,
-        PairFinder.reread(
-            config,
-            session.catalog(),
-            relation.tables().stream().map(TemporalTable::pair).distinct().toList()));
+  void read(
+      Session session, PairFinder pairs, Window window, Survey survey, Supplier<Instant> clock)
+      throws SQLException {
+
+    redefine(session, pairs);
     Position start = emitter.position();
     Place place = start.place();
     if (place != null
@@ -186,7 +184,7 @@ final class Feed {
           change -> {
             if (!judged[0]) {
               judged[0] = true;
-              guard.checkTime(relation, start, clock.plusNanos(System.nanoTime() - began));
+              guard.checkTime(relation, start, clock.get());
             }
             pass.accept(change);
           });

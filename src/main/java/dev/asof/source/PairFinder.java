@@ -3,6 +3,7 @@ package dev.asof.source;
 import dev.asof.engine.Catalog;
 import dev.asof.engine.Catalog.Entry;
 import dev.asof.engine.NameFormat;
+import dev.asof.engine.Table;
 import dev.asof.engine.TableName;
 import dev.asof.engine.Versioning;
 import java.sql.SQLException;
@@ -18,11 +19,18 @@ import org.jspecify.annotations.Nullable;
 
 /** The temporal tables in one reading of the catalog: the server's own, and declared pairs. */
 final class PairFinder {
+  /** Beyond this many, one listing of every table is quicker than two look-ups each. */
+  private static final int FEW_PAIRS = 4;
+
   private final SourceConfig config;
   private final List<Entry> entries;
   private final Map<TableName, Pair> pairs = new LinkedHashMap<>();
 
-  private PairFinder(SourceConfig config, List<Entry> entries) {
+  private final Catalog catalog;
+  private final Map<TableName, Optional<Table>> described = new HashMap<>();
+
+  private PairFinder(SourceConfig config, Catalog catalog, List<Entry> entries) {
+    this.catalog = catalog;
     this.config = config;
     this.entries = entries;
     Map<TableName, Entry> byName = new HashMap<>();
@@ -38,12 +46,15 @@ final class PairFinder {
   }
 
   static PairFinder readAll(SourceConfig config, Catalog catalog) throws SQLException {
-    return new PairFinder(config, catalog.tables(null));
+    return new PairFinder(config, catalog, catalog.tables(null));
   }
 
   /** Reads only the tables of pairs that were found before. */
   static PairFinder reread(SourceConfig config, Catalog catalog, List<Pair> known)
       throws SQLException {
+    if (known.size() > FEW_PAIRS) {
+      return readAll(config, catalog);
+    }
     List<Entry> entries = new ArrayList<>();
     for (Pair pair : known) {
       entries.addAll(catalog.tables(pair.name()));
@@ -52,7 +63,20 @@ final class PairFinder {
         entries.addAll(catalog.tables(history));
       }
     }
-    return new PairFinder(config, entries);
+    return new PairFinder(config, catalog, entries);
+  }
+
+  /** A table's columns, read once however many feeds ask. */
+  Optional<Table> describe(TableName name) throws SQLException {
+    Optional<Table> table = described.get(name);
+    if (table == null) {
+      table = catalog.describe(name);
+      described.put(name, table);
+      if (table.isPresent()) {
+        described.put(table.get().name(), table);
+      }
+    }
+    return table;
   }
 
   Optional<Pair> find(TableName name) {

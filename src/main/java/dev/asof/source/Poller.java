@@ -138,7 +138,7 @@ final class Poller {
   }
 
   private void poll(Session open) throws SQLException {
-    new Round(open, probe.sample(open), outbox).run(List.copyOf(feeds.values()));
+    new Round(config, open, probe.sample(open), outbox).run(List.copyOf(feeds.values()));
     Duration silent = Duration.ofNanos(System.nanoTime() - lastHeartbeat);
     if (silent.compareTo(config.interval(SourceConfig.HEARTBEAT_INTERVAL)) >= 0) {
       // A table that has stopped keeping history looks idle, so look before storing its offset.

@@ -3,8 +3,8 @@ package dev.asof.source;
 import dev.asof.engine.Failure;
 import dev.asof.engine.Session;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -13,13 +13,17 @@ import org.slf4j.LoggerFactory;
 final class Round {
   private static final Logger LOG = LoggerFactory.getLogger(Round.class);
 
-  private record Step(Feed feed, Window window) {}
+  private record Step(Feed feed, Window window, Survey survey) {}
 
+  private final SourceConfig config;
   private final Session session;
   private final Watermark.Level level;
   private final Outbox outbox;
+  private final long began = System.nanoTime();
+  private final List<Step> reads = new ArrayList<>();
 
-  Round(Session session, Watermark.Level level, Outbox outbox) {
+  Round(SourceConfig config, Session session, Watermark.Level level, Outbox outbox) {
+    this.config = config;
     this.session = session;
     this.level = level;
     this.outbox = outbox;
@@ -31,47 +35,54 @@ final class Round {
     for (Feed feed : feeds) {
       Window window = feed.next(level);
       if (window != null) {
-        (feed.mayBeIdle(window) ? perhaps : certain).add(new Step(feed, window));
+        (feed.mayBeIdle(window) ? perhaps : certain).add(new Step(feed, window, Survey.UNKNOWN));
       }
     }
-    surveyAndRead(perhaps);
-    for (Step step : certain) {
-      read(step, Survey.UNKNOWN);
+    survey(perhaps);
+    reads.addAll(certain);
+    List<Pair> known =
+        reads.stream()
+            .flatMap(step -> step.feed.relation().tables().stream())
+            .map(TemporalTable::pair)
+            .distinct()
+            .toList();
+    PairFinder pairs = PairFinder.reread(config, session.catalog(), known);
+    for (Step step : reads) {
+      try {
+        step.feed.read(session, pairs, step.window, step.survey, this::serverClock);
+      } catch (SQLException e) {
+        tolerate(step, e);
+      }
+      outbox.flush();
     }
   }
 
-  private void surveyAndRead(List<Step> steps) throws SQLException {
-    Iterator<Survey> surveys;
+  private void survey(List<Step> steps) throws SQLException {
+    List<Survey> surveys;
     try {
       surveys =
-          Survey.of(session, steps.stream().map(step -> step.feed.targets(step.window)).toList())
-              .iterator();
+          Survey.of(session, steps.stream().map(step -> step.feed.targets(step.window)).toList());
     } catch (SQLException e) {
       if (steps.size() == 1 || !isContention(e)) {
         tolerate(steps.get(0), e);
         return;
       }
-      surveyAndRead(steps.subList(0, steps.size() / 2));
-      surveyAndRead(steps.subList(steps.size() / 2, steps.size()));
+      survey(steps.subList(0, steps.size() / 2));
+      survey(steps.subList(steps.size() / 2, steps.size()));
       return;
     }
-    for (Step step : steps) {
-      Survey survey = surveys.next();
-      if (!survey.isEmpty()) {
-        read(step, survey);
-      } else {
+    for (int i = 0; i < steps.size(); i++) {
+      Step step = steps.get(i);
+      if (surveys.get(i).isEmpty()) {
         step.feed.skip(step.window);
+      } else {
+        reads.add(new Step(step.feed, step.window, surveys.get(i)));
       }
     }
   }
 
-  private void read(Step step, Survey survey) throws SQLException {
-    try {
-      step.feed.read(session, step.window, survey, level.clock());
-    } catch (SQLException e) {
-      tolerate(step, e);
-    }
-    outbox.flush();
+  private Instant serverClock() {
+    return level.clock().plusNanos(System.nanoTime() - began);
   }
 
   private void tolerate(Step step, SQLException error) throws SQLException {

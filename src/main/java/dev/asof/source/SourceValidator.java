@@ -56,7 +56,7 @@ final class SourceValidator {
       List<Subject> subjects = Subjects.find(config, pairs, List.of());
       checkSelection(pairs, subjects);
       Subjects.checkTopics(config, subjects, problems);
-      checkColumnPatterns(session, pairs);
+      checkColumnPatterns(pairs);
       for (Subject subject : subjects) {
         try {
           var unused = subject.resolve(config, session, pairs, problems);
@@ -97,14 +97,14 @@ final class SourceValidator {
   }
 
   /** A mistyped pattern would publish the very column that it was meant to keep back. */
-  private void checkColumnPatterns(Session session, PairFinder pairs) throws SQLException {
+  private void checkColumnPatterns(PairFinder pairs) throws SQLException {
     List<Patterns.Item> unmatched =
         new ArrayList<>(config.patterns(SourceConfig.EXCLUDE_COLUMNS).items());
     for (TableName name : pairs.temporal()) {
       if (unmatched.isEmpty()) {
         return;
       }
-      session.catalog().describe(name).stream()
+      pairs.describe(name).stream()
           .flatMap(table -> table.columns().stream())
           .forEach(column -> unmatched.removeIf(item -> item.matches(name + "." + column.name())));
     }

@@ -21,9 +21,11 @@ import java.util.function.Predicate;
 final class TableInspector {
   private final SourceConfig config;
   private final Session session;
+  private final PairFinder pairs;
   private final Problems problems;
 
-  TableInspector(SourceConfig config, Session session, Problems problems) {
+  TableInspector(SourceConfig config, Session session, PairFinder pairs, Problems problems) {
+    this.pairs = pairs;
     this.config = config;
     this.session = session;
     this.problems = problems;
@@ -88,10 +90,7 @@ final class TableInspector {
   }
 
   private Table describe(TableName name) throws SQLException {
-    return session
-        .catalog()
-        .describe(name)
-        .orElseThrow(() -> new Unsettled("Table " + name + " has gone."));
+    return pairs.describe(name).orElseThrow(() -> new Unsettled("Table " + name + " has gone."));
   }
 
   private static Column periodColumn(Table table, String name) {

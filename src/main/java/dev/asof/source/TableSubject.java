@@ -46,7 +46,9 @@ record TableSubject(TableName table) implements Subject {
       SourceConfig config, Session session, PairFinder pairs, Problems problems)
       throws SQLException {
     Pair pair = pairs.find(table).orElseThrow(() -> HistoryGuard.unversioned(table));
-    return new TableInspector(config, session, problems).inspect(pair).map(TableRelation::new);
+    return new TableInspector(config, session, pairs, problems)
+        .inspect(pair)
+        .map(TableRelation::new);
   }
 
   @Override

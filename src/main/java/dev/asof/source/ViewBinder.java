@@ -43,7 +43,7 @@ final class ViewBinder {
     this.session = session;
     this.query = query;
     this.pairs = pairs;
-    scope = new ViewScope(session, query);
+    scope = new ViewScope(session, pairs, query);
     used.addAll(scope.bindings().values());
   }
 
@@ -138,7 +138,7 @@ final class ViewBinder {
     Clause on = from.on();
     ViewJoins.Path path =
         on == null ? new ViewJoins.Path(-1, List.of()) : ViewJoins.trace(session, scope, index, on);
-    TableInspector inspector = new TableInspector(config, session, problems);
+    TableInspector inspector = new TableInspector(config, session, pairs, problems);
     List<Column> wanted =
         table.columns().stream()
             .filter(c -> c.is(Column.Trait.PRIMARY_KEY) || used.contains(new Cell(index, c.name())))

@@ -23,14 +23,13 @@ final class ViewScope {
   private final Map<Clause.Reference, Cell> bindings = new HashMap<>();
 
   /** Throws {@code IllegalArgumentException} for a name that is unknown or ambiguous. */
-  ViewScope(Session session, Query query) throws SQLException {
+  ViewScope(Session session, PairFinder pairs, Query query) throws SQLException {
     this.query = query;
     for (Query.From from : query.from()) {
       String schema = from.schema() != null ? from.schema() : session.catalog().defaultSchema();
       TableName name = new TableName(schema, from.table());
       tables.add(
-          session
-              .catalog()
+          pairs
               .describe(name)
               .orElseThrow(
                   () ->

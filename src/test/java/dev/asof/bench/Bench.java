@@ -16,7 +16,7 @@ public final class Bench {
 
   private static final String USAGE =
       """
-      Usage: bin/bench [--only read,write,live,worker] [--keys 200000] [--runs 3]
+      Usage: bin/bench [--only read,write,live,worker,poll] [--keys 200000] [--runs 3]
                        [--confluent-jdbc PLUGIN_FOLDER] [--confluent-avro PLUGIN_FOLDER]
       By default it runs read, write and live. Each key has five versions.\
       """;
@@ -47,7 +47,7 @@ public final class Bench {
     }
     if (only.contains("write") || only.contains("live")) {
       Writes writes;
-      try (SourceRun source = reads.asOf().start()) {
+      try (SourceRun source = reads.table().start()) {
         writes = new Writes(workload, source.through(workload.db().now()));
       }
       if (only.contains("write")) {
@@ -62,6 +62,9 @@ public final class Bench {
           "Source to dimension, on a worker",
           versions,
           new EndToEnd(workload, folder(options.get("--confluent-avro"))).contenders());
+    }
+    if (only.contains("poll")) {
+      new Polls(workload, reads).run(report);
     }
     System.exit(0);
   }

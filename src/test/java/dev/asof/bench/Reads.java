@@ -1,6 +1,5 @@
 package dev.asof.bench;
 
-import dev.asof.testing.Sandbox;
 import dev.asof.testing.SourceRun;
 import java.net.URL;
 import java.net.URLClassLoader;
@@ -16,46 +15,28 @@ import org.apache.kafka.connect.source.SourceConnector;
 /** Reading the whole history, at the level of a task's {@code poll}. */
 record Reads(Workload workload, Path confluentJdbc) {
   Map<String, Report.Contender> contenders() {
-    Sandbox db = workload.db();
     Map<String, Report.Contender> contenders = new LinkedHashMap<>();
-    contenders.put("AsOf, with deletes and before images", () -> read(asOf()));
+    contenders.put("AsOf, with deletes and before images", () -> read(table()));
     if (confluentJdbc != null) {
       contenders.put("Confluent JDBC source, timestamp mode over a union", () -> read(confluent()));
     }
-    db.execute(
-        "CREATE TABLE IF NOT EXISTS $.brands AS SELECT DISTINCT brand, upper(brand) AS label FROM"
-            + " $.items");
-    db.execute("CREATE UNIQUE INDEX IF NOT EXISTS by_brand ON $.brands (brand)");
-    if (db.sql().count("pg_tables WHERE tablename = 'colours'") == 0) {
-      db.createTemporal("colours", "colour nvarchar(20) NOT NULL, label nvarchar(20)", "colour");
-      db.withoutVersioning(
-          Sandbox.Temporal.named("colours"),
-          () ->
-              db.execute(
-                  "INSERT INTO $.colours SELECT DISTINCT colour, upper(colour), date '2019-01-01',"
-                      + " date '9999-12-31' FROM $.items"));
-    }
-    contenders.put(
-        "AsOf, as a view with two joins",
-        () ->
-            read(
-                asOf()
-                    .with("table.include.list", "")
-                    .with("static.table.list", ".*brands")
-                    .with("views", "joined")
-                    .with(
-                        "view.joined.sql",
-                        db.inOwnSql(
-                            "SELECT i.*, b.label AS b, c.label AS c FROM $.items i JOIN $.brands b"
-                                + " ON b.brand = i.brand LEFT JOIN $.colours c ON c.colour ="
-                                + " i.colour"))));
+    contenders.put("AsOf, as a view with a join", () -> read(view()));
     return contenders;
   }
 
-  SourceRun asOf() {
+  SourceRun table() {
     return new SourceRun(workload.db().sourceSettings())
         .with("table.include.list", ".*\\.items")
         .with("batch.max.rows", "" + Bench.BATCH);
+  }
+
+  SourceRun view() {
+    String select =
+        "SELECT i.*, c.label FROM $.items i LEFT JOIN $.colours c ON c.colour = i.colour";
+    return table()
+        .with("table.include.list", "")
+        .with("views", "joined")
+        .with("view.joined.sql", workload.db().inOwnSql(select));
   }
 
   private SourceRun confluent() throws Exception {

@@ -24,6 +24,18 @@ final class Report {
     return System.nanoTime() - start;
   }
 
+  void delay(String name, Contender contender) throws Exception {
+    contender.call();
+    List<Long> millis = new ArrayList<>();
+    for (int run = 0; run < runs; run++) {
+      millis.add(contender.call() / 1_000_000);
+    }
+    millis.sort(null);
+    System.out.printf(
+        "  %-50s %,10d %,10d-%,d%n",
+        name, millis.get(runs / 2), millis.get(0), millis.get(runs - 1));
+  }
+
   /** The first contender is AsOf. Each has one run more than is reported, to warm up. */
   void compare(String title, long versions, Map<String, Contender> contenders) throws Exception {
     Map<String, List<Double>> rates = new LinkedHashMap<>();

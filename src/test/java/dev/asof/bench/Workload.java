@@ -40,6 +40,15 @@ record Workload(Sandbox db, int keys) {
                     "items_history", from.formatted(0), from.formatted(1), keys, 0, VERSIONS - 2),
                 insert.formatted(
                     "items", from.formatted(0), "'9999-12-31'", keys, VERSIONS - 1, VERSIONS - 1)));
+    db.createTemporal("colours", "colour nvarchar(20) NOT NULL, label nvarchar(20)", "colour");
+    db.withoutVersioning(
+        Sandbox.Temporal.named("colours"),
+        () ->
+            db.execute(
+                "INSERT INTO $.colours SELECT DISTINCT colour, upper(colour), date '2019-01-01',"
+                    + " date '9999-12-31' FROM "
+                    + ALL_VERSIONS
+                    + " v"));
     db.execute("VACUUM $.items, $.items_history", "CHECKPOINT");
   }
 

@@ -1,7 +1,6 @@
 package dev.asof.pipeline;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.asof.sink.DimensionSinkConnector;
 import dev.asof.source.TemporalSourceConnector;
@@ -11,8 +10,6 @@ import dev.asof.testing.Importers;
 import dev.asof.testing.SinkRun;
 import dev.asof.testing.SourceRun;
 import dev.asof.testing.Validation;
-import java.io.IOException;
-import java.nio.file.Path;
 import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,32 +21,6 @@ import org.junit.jupiter.api.Test;
 
 /** The shipped WideWorldImporters deployment, and the faults of the load that it replaces. */
 class ImportersIT extends Contract {
-  private static final List<String> CHANGES =
-      List.of(
-          "UPDATE $.Colors SET ColorName = 'Colour %2$d' WHERE ColorID = 1 + %1$d %% 12",
-          "UPDATE $.PackageTypes SET PackageTypeName = 'Pack %2$d' WHERE PackageTypeID = 1 + %1$d"
-              + " %% 7",
-          "UPDATE $.StockItems SET UnitPrice = %2$d, ColorID = NULLIF(%2$d %% 4, 0), Photo = 0x0102"
-              + " WHERE StockItemID %% 20 = %1$d",
-          "DELETE FROM $.StockItems WHERE StockItemID = %1$d + 1",
-          "UPDATE $.People SET FullName = 'Name %2$d', IsEmployee = CAST(%2$d %% 2 AS bit) WHERE"
-              + " PersonID = %1$d + 1",
-          "UPDATE $.Countries SET CountryName = 'Land %2$d' WHERE CountryID IN (1 + %1$d %% 3,"
-              + " 230)",
-          "UPDATE $.StateProvinces SET CountryID = 1 + %2$d %% 3 WHERE StateProvinceID = 1 + %1$d"
-              + " %% 10",
-          "UPDATE $.Cities SET LatestRecordedPopulation = NULLIF(%2$d %% 3, 0) WHERE CityID %% 20 ="
-              + " %1$d",
-          "UPDATE $.Customers SET CustomerName = 'Shop %2$d', BuyingGroupID = NULLIF(%2$d %% 3, 0)"
-              + " WHERE CustomerID %% 20 = %1$d",
-          "UPDATE $.CustomerCategories SET CustomerCategoryName = 'Kind %2$d' WHERE"
-              + " CustomerCategoryID = 1 + %1$d %% 3",
-          "UPDATE $.Suppliers SET PaymentDays = %2$d WHERE SupplierID = 1 + %1$d %% 10",
-          "UPDATE $.PaymentMethods SET PaymentMethodName = 'Way %2$d' WHERE PaymentMethodID = 1 +"
-              + " %1$d %% 3",
-          "UPDATE $.TransactionTypes SET TransactionTypeName = 'Type %2$d' WHERE TransactionTypeID"
-              + " = 1 + %1$d %% 3");
-
   private Importers wwi;
   private SourceRun source;
   private SinkRun sink;
@@ -82,51 +53,26 @@ class ImportersIT extends Contract {
     load();
   }
 
-  private void change(Random random, int rounds) {
-    for (int i = 0; i < rounds * CHANGES.size(); i++) {
-      db.execute(
-          CHANGES.get(i % CHANGES.size()).formatted(random.nextInt(20), random.nextInt(1_000)));
-    }
-  }
-
-  private void assertAllSevenMatchTheOracle() {
-    assertThat(wwi.views()).hasSize(7);
-    for (String view : wwi.views()) {
-      assertThat(wwi.stored(view)).as(view).isNotEmpty().isEqualTo(wwi.expected(view));
-    }
-  }
-
   @Test
   void allSevenDimensionsMatchTheOracle() {
     assertThat(Validation.errors(new TemporalSourceConnector(), source.settings)).isEmpty();
     assertThat(Validation.errors(new DimensionSinkConnector(), sink.settings)).isEmpty();
     Random random = new Random(5);
     wwi.withGeneratedRows();
-    change(random, 1);
+    wwi.change(random, 1);
     source.start();
     load();
-    change(random, 2);
+    wwi.change(random, 2);
     load();
 
-    assertAllSevenMatchTheOracle();
+    assertThat(wwi.views())
+        .hasSize(7)
+        .allSatisfy(
+            view -> assertThat(wwi.stored(view)).isNotEmpty().isEqualTo(wwi.expected(view)));
     assertThat(
             db.lines(
                 "SELECT [City], [Valid From], [Lineage Key] FROM $.[City] WHERE [City Key] = 0"))
         .containsExactly("Unknown|2013-01-01T00:00|0");
-  }
-
-  @Test
-  void microsoftsOwnRowsMatchTheOracle() throws IOException {
-    String folder = System.getProperty("asof.wwi.data");
-    assumeTrue(folder != null, "Set -Dasof.wwi.data to a folder with the sample's tables as CSV.");
-    SampleFiles.load(db, Path.of(folder));
-    source.start();
-    load();
-    change(new Random(6), 1);
-    load();
-
-    assertAllSevenMatchTheOracle();
-    assertThat(wwi.stored("city")).hasSizeGreaterThan(30_000);
   }
 
   @Test

@@ -2,6 +2,7 @@ package dev.asof.sink;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.asof.testing.Client;
 import dev.asof.testing.Relay;
@@ -147,6 +148,22 @@ class FaultsIT extends SinkContract {
     assertThatThrownBy(() -> sink.write(items.put(2, 1, "B")))
         .hasMessageContaining("retry.timeout.ms");
     assertThat(sink.deadLetters).isEmpty();
+  }
+
+  @Test
+  void d13FullDiskIsNoBadRecord() {
+    assumeFalse(
+        db.has(Feature.T_SQL), "Only PostgreSQL lets a test raise the server's own errors.");
+    SinkRun sink = sink().tolerant().with("retry.timeout.ms", "300").write(items.put(1, 1, "A"));
+    db.execute(
+        "CREATE FUNCTION $.no_room() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full;"
+            + " END'",
+        "CREATE TRIGGER no_room BEFORE INSERT ON $.dim_items EXECUTE FUNCTION $.no_room()");
+
+    assertThatThrownBy(() -> sink.write(items.put(2, 1, "B"))).hasMessageContaining("53100");
+    assertThat(sink.retries).isPositive();
+    assertThat(sink.deadLetters).isEmpty();
+    assertThat(history()).containsExactly("A[1,∞)");
   }
 
   @Test

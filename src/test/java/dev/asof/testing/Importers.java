@@ -6,6 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Random;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -20,6 +21,32 @@ public final class Importers {
           "\\b(Application|Purchasing|Sales|Warehouse|Dimension|Integration|Sequences)\\.");
   private static final Pattern TABLE =
       Pattern.compile("(?s)CREATE TABLE \\$\\.(\\w+) \\((.*?),\\s+PRIMARY KEY \\((\\w+)\\)\\);");
+
+  private static final List<String> CHANGES =
+      List.of(
+          "UPDATE $.Colors SET ColorName = 'Colour %2$d' WHERE ColorID = 1 + %1$d %% 12",
+          "UPDATE $.PackageTypes SET PackageTypeName = 'Pack %2$d' WHERE PackageTypeID = 1 + %1$d"
+              + " %% 7",
+          "UPDATE $.StockItems SET UnitPrice = %2$d, ColorID = NULLIF(%2$d %% 4, 0), Photo = 0x0102"
+              + " WHERE StockItemID %% 20 = %1$d",
+          "DELETE FROM $.StockItems WHERE StockItemID = %1$d + 1",
+          "UPDATE $.People SET FullName = 'Name %2$d', IsEmployee = CAST(%2$d %% 2 AS bit) WHERE"
+              + " PersonID = %1$d + 1",
+          "UPDATE $.Countries SET CountryName = 'Land %2$d' WHERE CountryID IN (1 + %1$d %% 3,"
+              + " 230)",
+          "UPDATE $.StateProvinces SET CountryID = 1 + %2$d %% 3 WHERE StateProvinceID = 1 + %1$d"
+              + " %% 10",
+          "UPDATE $.Cities SET LatestRecordedPopulation = NULLIF(%2$d %% 3, 0) WHERE CityID %% 20 ="
+              + " %1$d",
+          "UPDATE $.Customers SET CustomerName = 'Shop %2$d', BuyingGroupID = NULLIF(%2$d %% 3, 0)"
+              + " WHERE CustomerID %% 20 = %1$d",
+          "UPDATE $.CustomerCategories SET CustomerCategoryName = 'Kind %2$d' WHERE"
+              + " CustomerCategoryID = 1 + %1$d %% 3",
+          "UPDATE $.Suppliers SET PaymentDays = %2$d WHERE SupplierID = 1 + %1$d %% 10",
+          "UPDATE $.PaymentMethods SET PaymentMethodName = 'Way %2$d' WHERE PaymentMethodID = 1 +"
+              + " %1$d %% 3",
+          "UPDATE $.TransactionTypes SET TransactionTypeName = 'Type %2$d' WHERE TransactionTypeID"
+              + " = 1 + %1$d %% 3");
 
   private final Sandbox source;
   private final Sandbox warehouse;
@@ -45,6 +72,14 @@ public final class Importers {
     statements("sample/rows.sql").forEach(client::execute);
     client.commit();
     return this;
+  }
+
+  /** Changes every kind of table, so many times over. */
+  public void change(Random random, int rounds) {
+    for (int i = 0; i < rounds * CHANGES.size(); i++) {
+      source.execute(
+          CHANGES.get(i % CHANGES.size()).formatted(random.nextInt(20), random.nextInt(1_000)));
+    }
   }
 
   private static void run(Sandbox db, String file) {

@@ -1,9 +1,5 @@
 package dev.asof.sink.table;
 
-import static org.apache.kafka.common.config.ConfigDef.Importance.HIGH;
-import static org.apache.kafka.common.config.ConfigDef.Importance.LOW;
-import static org.apache.kafka.common.config.ConfigDef.Importance.MEDIUM;
-
 import dev.asof.engine.NameFormat;
 import dev.asof.engine.Setting;
 import dev.asof.engine.TableName;
@@ -20,11 +16,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
-import org.apache.kafka.common.config.ConfigDef.Importance;
-import org.apache.kafka.common.config.ConfigDef.Type;
 import org.jspecify.annotations.Nullable;
 
 /** The settings of one topic's table. Each can be given for all topics or for one. */
@@ -57,221 +50,13 @@ public final class TableSettings extends AbstractConfig {
     TYPE2
   }
 
-  public static final ConfigDef DEFINITION = define(new ConfigDef());
+  public static final ConfigDef DEFINITION = TableDefinition.define(new ConfigDef());
 
   private final String topic;
 
   public TableSettings(String topic, Map<String, String> settings) {
     super(DEFINITION, settings, false);
     this.topic = topic;
-  }
-
-  public static ConfigDef define(ConfigDef definition) {
-    text(
-        definition,
-        NAME_FORMAT,
-        "${topic}",
-        TableSettings::nameFormat,
-        HIGH,
-        "The table, or `schema.table`. `${topic}` is the topic with `_` for each dot; `${table}`"
-            + " and `${schema}` are its last two parts.");
-    definition
-        .define(
-            AUTO_CREATE,
-            Type.BOOLEAN,
-            true,
-            MEDIUM,
-            "Whether to create a table that does not exist.")
-        .define(
-            AUTO_EVOLVE,
-            Type.BOOLEAN,
-            null,
-            MEDIUM,
-            "Whether to add and widen columns as events need. Unset, only tables that AsOf created"
-                + " are altered.");
-    text(definition, HISTORY_MODE, "type2", t -> Setting.choice(Mode.class, t), MEDIUM, "`type2`.");
-    for (Role role : Role.values()) {
-      text(
-          definition,
-          role.setting,
-          role.defaultName,
-          TableName::unquote,
-          MEDIUM,
-          role.documentation);
-    }
-    defineConventions(definition);
-    defineLoadAudit(definition);
-    defineInput(definition);
-    return definition;
-  }
-
-  private static void defineConventions(ConfigDef definition) {
-    text(
-        definition,
-        END_OF_TIME,
-        "",
-        t -> isNull(t) ? t : Times.parseInstant(t),
-        MEDIUM,
-        "The end of an open row: an instant, or `null`. Empty means the column's last instant.");
-    text(
-        definition,
-        START_OF_TIME,
-        "",
-        Times::parseInstant,
-        LOW,
-        "A low date, such as 1900-01-01, from which each key's first version is shown.");
-    definition.define(
-        CLOSING_GAP,
-        Type.LONG,
-        0L,
-        ConfigDef.Range.between(0, 86_400_000),
-        LOW,
-        "Ends a row this long before the next starts. Versions then start on multiples of the"
-            + " gap.");
-    text(
-        definition,
-        FLAG_VALUES,
-        "",
-        TableSettings::flagValues,
-        LOW,
-        "The true and false values of flag columns. Empty means `Y,N` in text, and 1 and 0"
-            + " otherwise.");
-    text(
-        definition,
-        TYPE1,
-        "",
-        Setting::names,
-        MEDIUM,
-        "Columns whose latest value overwrites every version. All others are Type 2.");
-    text(definition, IGNORED, "", Setting::names, MEDIUM, "Fields that are not stored.");
-    text(
-        definition,
-        MAPPING,
-        "",
-        Setting::pairs,
-        MEDIUM,
-        "`field=column` pairs, for names that differ by more than case, spaces and underscores."
-            + " List a field twice to fill two columns.");
-    text(definition, CONSTANTS, "", Setting::pairs, LOW, "`column=value` pairs for every new row.");
-    definition.define(
-        AUDIT_USER,
-        Type.STRING,
-        "AsOf",
-        LOW,
-        "The value of the created-by and updated-by columns.");
-    text(
-        definition,
-        DELETE_MODE,
-        "close",
-        t -> Setting.choice(Rules.Deletes.class, t),
-        MEDIUM,
-        "`close` ends the row, `marker` also adds a row flagged as deleted, and `ignore` leaves it"
-            + " open.");
-    text(
-        definition,
-        TAKE_OVER,
-        "",
-        Times::parseInstant,
-        LOW,
-        "The instant from which AsOf replaces another loader. Earlier events count as of then, and"
-            + " earlier rows stay as they are.");
-    text(
-        definition,
-        IGNORE_BEFORE,
-        "",
-        Times::parseInstant,
-        LOW,
-        "Events before this instant are skipped, and the marks kept for them are deleted.");
-  }
-
-  private static void defineLoadAudit(ConfigDef definition) {
-    text(
-        definition,
-        LOAD_TABLE,
-        "",
-        t -> NameFormat.parse(t, Set.of()),
-        LOW,
-        "A table that gets a row for each interval in which the dimension is written.");
-    text(
-        definition,
-        LOAD_COLUMNS,
-        "",
-        Setting::pairs,
-        LOW,
-        "`column=value` pairs for that row. A value is a constant, `${table}`, `${started}`,"
-            + " `${updated}` or `${complete_through}`.");
-    definition.define(
-        LOAD_INTERVAL,
-        Type.LONG,
-        3_600_000L,
-        ConfigDef.Range.between(1, 31_536_000_000L),
-        LOW,
-        "How long one row of the load log is used.");
-    text(
-        definition,
-        CUTOFF_TABLE,
-        "",
-        t -> NameFormat.parse(t, Set.of()),
-        LOW,
-        "A table with one row for the dimension, which is kept at its complete-through instant.");
-    text(
-        definition,
-        CUTOFF_COLUMNS,
-        "",
-        Setting::pairs,
-        LOW,
-        "`column=value` pairs for that row, as in `load.log.columns`.");
-  }
-
-  private static void defineInput(ConfigDef definition) {
-    text(
-        definition,
-        InputSettings.KEY_FIELDS,
-        "",
-        Setting::names,
-        LOW,
-        "The fields of the business key. Empty means those of the record's key.");
-    text(
-        definition,
-        InputSettings.TIME_FIELD,
-        "",
-        TableName::unquote,
-        LOW,
-        "Reads records as flat rows, dated by this field. Empty means change envelopes.");
-    text(
-        definition,
-        InputSettings.DELETED_FIELD,
-        "",
-        TableName::unquote,
-        LOW,
-        "The field that is true in a flat row that is a delete. Without it, tombstones are"
-            + " deletes.");
-    text(
-        definition,
-        InputSettings.FIELD_TYPES,
-        "",
-        TableSettings::fieldTypes,
-        LOW,
-        "`field=type` pairs for what JSON without a schema leaves open, such as"
-            + " `price=decimal(10,2)` or `seen=timestamp-micros`.");
-    definition.define(
-        PLACEHOLDER,
-        Type.STRING,
-        "__debezium_unavailable_value",
-        new ConfigDef.NonEmptyString(),
-        LOW,
-        "What Debezium sends for a large value that has not changed.");
-  }
-
-  private static void text(
-      ConfigDef definition,
-      String name,
-      String preset,
-      Function<String, ?> parser,
-      Importance importance,
-      String documentation) {
-    definition.define(
-        name, Type.STRING, preset, Setting.parsedBy(parser), importance, documentation);
   }
 
   public String topic() {
@@ -357,15 +142,15 @@ public final class TableSettings extends AbstractConfig {
     return text == null ? "" : text;
   }
 
-  private static boolean isNull(String text) {
+  static boolean isNull(String text) {
     return text.equalsIgnoreCase("null");
   }
 
-  private static NameFormat nameFormat(String text) {
+  static NameFormat nameFormat(String text) {
     return NameFormat.parse(text, Set.of("topic", "schema", "table"));
   }
 
-  private static List<String> flagValues(String text) {
+  static List<String> flagValues(String text) {
     List<String> values = Setting.names(text);
     if (values.size() != 2 || values.get(0).equals(values.get(1))) {
       throw new IllegalArgumentException("Give two values, the true one first, as in Y,N.");
@@ -373,7 +158,7 @@ public final class TableSettings extends AbstractConfig {
     return values;
   }
 
-  private static Map<String, FieldReader> fieldTypes(String text) {
+  static Map<String, FieldReader> fieldTypes(String text) {
     Map<String, FieldReader> types = new LinkedHashMap<>();
     Setting.pairs(text)
         .forEach(pair -> types.put(pair.getKey(), TypeHints.declared(pair.getValue())));

@@ -1,4 +1,4 @@
-package dev.asof.pipeline;
+package dev.asof.worker;
 
 import dev.asof.testing.Checkout;
 import dev.asof.testing.Sandbox;
