@@ -9,6 +9,9 @@ public interface Loader {
   /** Hands rows to the server for a join. The result holds until the next call. */
   Staged stage(List<ColumnType> types, List<@Nullable Object[]> rows) throws SQLException;
 
+  /** Says that an index serves each join of staged rows in this transaction, and should be used. */
+  void expectIndexes() throws SQLException;
+
   /** Inserts rows, with the table's defaults, constraints and triggers in force. */
   void insert(TableName table, List<Column> columns, List<@Nullable Object[]> rows)
       throws SQLException;

@@ -61,7 +61,7 @@ public final class Envelope {
   public Struct wrap(
       Operation operation, Instant at, @Nullable Struct before, @Nullable Struct after) {
     Long millis = at.toEpochMilli();
-    Struct source = new Struct(SOURCE_SCHEMA);
+    Struct source = new CheckedStruct(SOURCE_SCHEMA);
     for (int i = 0; i < origin.length; i++) {
       source.put(SOURCE_FIELDS[i], origin[i]);
     }

@@ -46,7 +46,8 @@ public final class RowWriter {
 
   /** The struct of the first values of a row. */
   public Struct write(@Nullable Object[] values) {
-    Struct struct = new Struct(schema);
+    // A key stays a plain struct, since consumers compare keys and equality goes by class.
+    Struct struct = schema.isOptional() ? new CheckedStruct(schema) : new Struct(schema);
     for (int i = 0; i < fields.length; i++) {
       Object value = values[i];
       if (value != null) {

@@ -2,16 +2,19 @@ package dev.asof.bench;
 
 import dev.asof.testing.Sandbox;
 
-/** One temporal table of twelve columns with default indexes, and five versions of each key. */
+/**
+ * One temporal table of twelve columns with default indexes, and five versions of each key. It has
+ * no date columns, which Debezium's sink cannot write in its fastest mode.
+ */
 record Workload(Sandbox db, int keys) {
   static final int VERSIONS = 5;
   static final String COLUMNS =
-      "id, name, brand, colour, lead_days, per_outer, chilled, tax_rate, price, weight, launched,"
-          + " checked";
+      "id, name, brand, colour, lead_days, per_outer, chilled, tax_rate, price, weight, size,"
+          + " barcode";
   static final String DEFINITIONS =
       "id int NOT NULL, name nvarchar(100), brand nvarchar(50), colour nvarchar(20), lead_days int,"
           + " per_outer int, chilled bit, tax_rate decimal(18,3), price decimal(18,2), weight"
-          + " decimal(18,3), launched date, checked datetime2(6)";
+          + " decimal(18,3), size nvarchar(20), barcode nvarchar(50)";
   static final String ALL_VERSIONS =
       "(SELECT * FROM $.items UNION ALL SELECT * FROM $.items_history)";
 
@@ -29,9 +32,8 @@ record Workload(Sandbox db, int keys) {
     String insert =
         "INSERT INTO $.%s SELECT n, 'Stock item number ' || n, 'Brand ' || n %% 97, 'Colour ' || (n"
             + " + v) %% 31, n %% 30, 1 + n %% 24, n %% 2 = 0, 15, 1 + n %% 500 + v * 0.25, n %% 900"
-            + " * 0.01, date '2010-01-01' + n %% 3000, timestamp '2019-01-01' + n * interval '1.5"
-            + " seconds', %s, %s FROM generate_series(1, %d) n, generate_series(%d, %d) v ORDER BY"
-            + " 13";
+            + " * 0.01, n %% 50 || ' mm', 8700000000000 + n, %s, %s FROM generate_series(1, %d) n,"
+            + " generate_series(%d, %d) v ORDER BY 13";
     db.withoutVersioning(
         Sandbox.Temporal.named("items"),
         () ->

@@ -51,6 +51,14 @@ final class PostgresLoader implements Loader {
     return new Staged(Sql.format("unnest(%s) AS s(%s)", Sql.join(", ", arrays), names), values);
   }
 
+  /** The planner would scan a table of up to millions of rows for every batch. */
+  @Override
+  public void expectIndexes() throws SQLException {
+    session.execute(
+        "SET LOCAL enable_seqscan = off; SET LOCAL enable_hashjoin = off; SET LOCAL"
+            + " enable_mergejoin = off");
+  }
+
   @Override
   public void insert(TableName table, List<Column> columns, List<@Nullable Object[]> rows)
       throws SQLException {
@@ -91,13 +99,18 @@ final class PostgresLoader implements Loader {
     if (value == null) {
       return out.append("\\N");
     }
+    if (value instanceof Integer number) {
+      return out.append(number.intValue());
+    }
     String text = PostgresTypes.text(value);
-    return out.append(
-        PostgresTypes.needsEscaping(value)
-            ? text.replace("\\", "\\\\")
-                .replace("\t", "\\t")
-                .replace("\n", "\\n")
-                .replace("\r", "\\r")
-            : text);
+    int start = 0;
+    for (int i = 0; i < text.length(); i++) {
+      char c = text.charAt(i);
+      if (c == '\\' || c == '\t' || c == '\n' || c == '\r') {
+        out.append(text, start, i).append('\\').append("\\tnr".charAt("\\\t\n\r".indexOf(c)));
+        start = i + 1;
+      }
+    }
+    return start == 0 ? out.append(text) : out.append(text, start, text.length());
   }
 }

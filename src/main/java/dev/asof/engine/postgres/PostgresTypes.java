@@ -6,8 +6,6 @@ import dev.asof.event.Kind;
 import dev.asof.event.ValueException;
 import dev.asof.event.ValueText;
 import java.math.BigDecimal;
-import java.time.LocalDateTime;
-import java.time.OffsetDateTime;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -97,13 +95,6 @@ final class PostgresTypes {
   /** A value as the type's input function reads it. */
   static String text(Object value) {
     return value instanceof byte[] ? "\\x" + ValueText.format(value) : ValueText.format(value);
-  }
-
-  /** Whether {@link #text} can hold a character that COPY treats specially. */
-  static boolean needsEscaping(Object value) {
-    return !(value instanceof Number
-        || value instanceof LocalDateTime
-        || value instanceof OffsetDateTime);
   }
 
   private static String storable(Object value) {

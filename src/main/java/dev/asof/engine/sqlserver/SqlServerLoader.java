@@ -52,6 +52,11 @@ final class SqlServerLoader implements Loader {
   }
 
   @Override
+  public void expectIndexes() {
+    // The optimizer has statistics on the staging table, and chooses for itself.
+  }
+
+  @Override
   public void insert(TableName table, List<Column> columns, List<@Nullable Object[]> rows)
       throws SQLException {
     Staged staged = stage(columns.stream().map(Column::type).toList(), rows);

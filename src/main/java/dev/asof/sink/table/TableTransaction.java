@@ -161,28 +161,26 @@ final class TableTransaction {
     if (events.isEmpty()) {
       return;
     }
-    if (progress.keyColumns.isEmpty()) {
-      if (!marks.exists()) {
-        marks.create(layout.key());
-      }
-      adviseIndex(layout);
+    boolean first = progress.keyColumns.isEmpty();
+    if (first && !marks.exists()) {
+      marks.create(layout.key());
     }
-    progress.keyColumns = layout.key().stream().map(Column::name).toList();
-    progress.dataColumns = layout.data().stream().map(Column::name).toList();
-    layout.bookkeeping().useLoadKey(audit.openLoad(progress));
-    int inserted = new DimensionTable(session, layout, marks).apply(events);
-    progress.leastRows = Math.min(ROWS_COUNTED, progress.leastRows + inserted);
-  }
-
-  private void adviseIndex(Layout layout) throws SQLException {
     List<String> key = layout.key().stream().map(Column::name).toList();
     if (session.catalog().indexes(name, false).stream()
-        .noneMatch(index -> key.contains(index.get(0)))) {
+        .anyMatch(
+            index -> index.size() >= key.size() && key.containsAll(index.subList(0, key.size())))) {
+      session.engine().loader(session).expectIndexes();
+    } else if (first) {
       LOG.warn(
           "{} has no index on its business key, so every batch scans it. Add one on ({}).",
           name,
           session.dialect().columnList(layout.key()));
     }
+    progress.keyColumns = key;
+    progress.dataColumns = layout.data().stream().map(Column::name).toList();
+    layout.bookkeeping().useLoadKey(audit.openLoad(progress));
+    int inserted = new DimensionTable(session, layout, marks).apply(events);
+    progress.leastRows = Math.min(ROWS_COUNTED, progress.leastRows + inserted);
   }
 
   private boolean evolves() {
