@@ -57,8 +57,11 @@ final class PairFinder {
     }
     List<Entry> entries = new ArrayList<>();
     for (Pair pair : known) {
-      entries.addAll(catalog.tables(pair.name()));
-      TableName history = pair.versioning().history();
+      List<Entry> own = catalog.tables(pair.name());
+      entries.addAll(own);
+      // The server knows its history table under any new name.
+      Versioning versioning = own.isEmpty() ? null : own.get(0).versioning();
+      TableName history = (versioning == null ? pair.versioning() : versioning).history();
       if (history != null) {
         entries.addAll(catalog.tables(history));
       }

@@ -5,9 +5,11 @@ import dev.asof.engine.Failure;
 import dev.asof.engine.Problems;
 import dev.asof.engine.Retry;
 import dev.asof.engine.Session;
+import dev.asof.engine.TableName;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,6 +28,7 @@ final class Poller {
   private final Map<Subject, Position> stored;
   private final Outbox outbox;
   private final Probe probe;
+  private final StampWatch stamps = new StampWatch();
   private final Thread thread = new Thread(this::run, "asof-source");
   private final Map<Subject, Feed> feeds = new LinkedHashMap<>();
 
@@ -127,9 +130,7 @@ final class Poller {
       }
     }
     boolean memoryOptimized =
-        feeds.values().stream()
-            .flatMap(feed -> feed.relation().tables().stream())
-            .anyMatch(table -> table.pair().versioning().memoryOptimized());
+        tables().stream().anyMatch(table -> table.pair().versioning().memoryOptimized());
     open.engine().avoidBlocking(open, memoryOptimized);
     for (Feed feed : feeds.values()) {
       feed.checkDatabase(open, clock);
@@ -138,17 +139,42 @@ final class Poller {
   }
 
   private void poll(Session open) throws SQLException {
-    new Round(config, open, probe.sample(open), outbox).run(List.copyOf(feeds.values()));
+    Watermark.Level level = probe.sample(open);
+    new Round(config, open, level, outbox).run(List.copyOf(feeds.values()));
     Duration silent = Duration.ofNanos(System.nanoTime() - lastHeartbeat);
     if (silent.compareTo(config.interval(SourceConfig.HEARTBEAT_INTERVAL)) >= 0) {
       // A table that has stopped keeping history looks idle, so look before storing its offset.
       PairFinder pairs = PairFinder.readAll(config, open.catalog());
       for (Feed feed : feeds.values()) {
         feed.compare(open, pairs);
-        feed.heartbeat();
       }
+      checkStamps(open, level);
+      feeds.values().forEach(Feed::heartbeat);
       lastHeartbeat = System.nanoTime();
     }
+  }
+
+  private void checkStamps(Session open, Watermark.Level level) throws SQLException {
+    if (config.fixedDelay() != null) {
+      return;
+    }
+    try {
+      stamps.check(open, tables(), level.safeBefore());
+    } catch (SQLException e) {
+      // A locked table is checked next time.
+      if (open.engine().classify(e).cause() != Failure.Cause.CONTENTION) {
+        throw e;
+      }
+    }
+  }
+
+  private Collection<TemporalTable> tables() {
+    Map<TableName, TemporalTable> tables = new LinkedHashMap<>();
+    feeds
+        .values()
+        .forEach(
+            feed -> feed.relation().tables().forEach(table -> tables.put(table.name(), table)));
+    return tables.values();
   }
 
   private void disconnect() {
@@ -160,6 +186,6 @@ final class Poller {
   }
 
   private String describeSubjects() {
-    return subjects.size() == 1 ? subjects.get(0).toString() : subjects.size() + " tables";
+    return subjects.size() == 1 ? subjects.get(0).toString() : subjects.size() + " feeds";
   }
 }

@@ -6,6 +6,7 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.kafka.connect.errors.ConnectException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -51,6 +52,11 @@ final class Round {
       try {
         step.feed.read(session, pairs, step.window, step.survey, this::serverClock);
       } catch (SQLException e) {
+        Failure failure = session.engine().classify(e);
+        if (!failure.isTransient()) {
+          throw new ConnectException(
+              "Reading " + step.feed.subject() + " failed: " + failure.message());
+        }
         tolerate(step, e);
       }
       outbox.flush();

@@ -1,5 +1,6 @@
 package dev.asof.source;
 
+import dev.asof.engine.Rows;
 import dev.asof.engine.Session;
 import dev.asof.engine.Sql;
 import dev.asof.engine.TableName;
@@ -8,6 +9,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,7 +28,7 @@ record Survey(@Nullable Map<TableName, Long> changes) {
   /** A table and the window to survey. */
   record Target(TemporalTable table, Window window) {}
 
-  /** Surveys each list of targets. Two statements serve fifty tables, so idle ones cost little. */
+  /** Surveys each list of targets. */
   static List<Survey> of(Session session, List<List<Target>> groups) throws SQLException {
     // Views that share a table and a window share its count.
     Map<List<Object>, Integer> places = new HashMap<>();
@@ -38,15 +40,7 @@ record Survey(@Nullable Map<TableName, Long> changes) {
       }
     }
     long[] counts = new long[selects.size()];
-    for (int first = 0; first < counts.length; first += TABLES_PER_STATEMENT) {
-      List<List<Sql>> some =
-          selects.subList(first, Math.min(counts.length, first + TABLES_PER_STATEMENT));
-      for (int side : new int[] {0, 1}) {
-        session.forEach(
-            Sql.join(" UNION ALL ", some.stream().map(both -> both.get(side)).toList()),
-            row -> counts[row.getInt(1)] += row.getLong(2));
-      }
-    }
+    run(session, selects, side -> row -> counts[row.getInt(1)] += row.getLong(2));
     List<Survey> surveys = new ArrayList<>();
     for (List<Target> group : groups) {
       Map<TableName, Long> changes = new HashMap<>();
@@ -55,6 +49,23 @@ record Survey(@Nullable Map<TableName, Long> changes) {
       surveys.add(new Survey(changes));
     }
     return surveys;
+  }
+
+  /**
+   * Runs each table's two SELECTs, side 0 first. Two statements serve fifty tables, so idle ones
+   * cost little.
+   */
+  static void run(Session session, List<List<Sql>> selects, IntFunction<Rows> readerOfSide)
+      throws SQLException {
+    for (int first = 0; first < selects.size(); first += TABLES_PER_STATEMENT) {
+      List<List<Sql>> some =
+          selects.subList(first, Math.min(selects.size(), first + TABLES_PER_STATEMENT));
+      for (int side : new int[] {0, 1}) {
+        session.forEach(
+            Sql.join(" UNION ALL ", some.stream().map(both -> both.get(side)).toList()),
+            readerOfSide.apply(side));
+      }
+    }
   }
 
   private static List<Object> identity(Target target) {

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The SELECTs that find one table's versions in a window. Each comes as a list: the current table
@@ -102,6 +103,25 @@ final class VersionSql {
         startsOnly
             ? Sql.format("%s > %s AND %s", to, at, starts)
             : Sql.format("%s >= %s AND (%s OR %s = %s)", to, at, starts, to, at));
+  }
+
+  /**
+   * Selects a number, then the least and the greatest of the current starts, and of the ends, that
+   * lie after given ones and before the window's end.
+   */
+  List<Sql> stampRange(
+      int number, ColumnType time, @Nullable Instant afterStart, @Nullable Instant afterEnd) {
+    String range = number + ", CAST(MIN(%1$s) AS %2$s), CAST(MAX(%1$s) AS %2$s)";
+    return select(
+        range.formatted(from, time.declaration()),
+        range.formatted(to, time.declaration()),
+        between(from, afterStart),
+        between(to, afterEnd));
+  }
+
+  private Sql between(String column, @Nullable Instant after) {
+    Sql below = Sql.format("%s < %s", column, bound(window.until()));
+    return after == null ? below : Sql.format("%s > %s AND %s", column, bound(after), below);
   }
 
   Sql endedEarlier() {

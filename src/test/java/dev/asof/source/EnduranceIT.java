@@ -124,7 +124,7 @@ class EnduranceIT extends SourceContract {
 
     assertThat(relay.connections()).isEqualTo(1);
     // The reader may be three polls ahead of the test.
-    assertThat((relay.roundTrips() - before) / (polls + 3)).isLessThan(10 + tables / 10);
+    assertThat((relay.roundTrips() - before) / (polls + 3)).isLessThan(10 + tables / 8);
   }
 
   @Test

@@ -129,6 +129,22 @@ class LostHistoryIT extends SourceContract {
   }
 
   @Test
+  void pairThatIsStampedInLocalTimeStops() {
+    String columns =
+        "id int NOT NULL, valid_from datetime2(6) NOT NULL, valid_to datetime2(6) NOT NULL";
+    db.execute(
+        "CREATE TABLE $.western (" + columns + ", PRIMARY KEY (id))",
+        "CREATE TABLE $.western_history (" + columns + ")");
+    source.start().during(3);
+
+    String local = db.now().minus(Duration.ofHours(8)).toString().substring(0, 19);
+    db.execute("INSERT INTO $.western VALUES (1, '" + local + "', '9999-12-31')");
+
+    assertThatThrownBy(() -> source.take(1))
+        .hasMessageContainingAll("western", "Stamps must be UTC");
+  }
+
+  @Test
   void declaredRowWithNoPeriodStops() {
     String columns = "id int NOT NULL, valid_from datetime2(6), valid_to datetime2(6)";
     db.execute(

@@ -224,6 +224,16 @@ class ViewsIT extends SourceContract {
   }
 
   @Test
+  void expressionThatFailsOnARowNamesTheViewAndNotTheValue() {
+    createShop();
+    SourceRun source = view("SELECT id, CAST(name AS int) AS n FROM $.items").start();
+
+    assertThatThrownBy(() -> source.take(1))
+        .hasMessageContaining("view shop")
+        .hasMessageNotContainingAny("mug", "cap", "box");
+  }
+
+  @Test
   void expressionsKeepTheirTypesAndNamesStayData() {
     createShop();
     String year =

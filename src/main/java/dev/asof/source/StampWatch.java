@@ -1,0 +1,73 @@
+package dev.asof.source;
+
+import dev.asof.engine.ColumnType;
+import dev.asof.engine.Session;
+import dev.asof.engine.Sql;
+import dev.asof.engine.TableName;
+import dev.asof.event.Kind;
+import dev.asof.event.Times;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Checks the watermark's promise after the fact: that no stamp appears in time that it had passed.
+ * A trigger that stamps local time breaks that promise, and so does a clock that steps back. Only a
+ * stamp newer than any seen before shows, which is what those faults produce.
+ */
+final class StampWatch {
+  /** One period column of one table. */
+  private static final class Seen {
+    @Nullable Instant newest;
+    Instant settledBefore = Instant.MIN;
+  }
+
+  private final Map<TableName, List<Seen>> tables = new HashMap<>();
+
+  void check(Session session, Collection<TemporalTable> all, Instant watermark)
+      throws SQLException {
+    List<TemporalTable> watched =
+        all.stream().filter(table -> table.from().type().kind() != Kind.ZONED).toList();
+    ColumnType time = session.dialect().timestamp();
+    List<List<Sql>> selects = new ArrayList<>();
+    for (TemporalTable table : watched) {
+      List<Seen> seen = seen(table);
+      VersionSql sql =
+          new VersionSql(session.dialect(), table, new Window(null, table.grid().cut(watermark)));
+      selects.add(sql.stampRange(selects.size(), time, seen.get(0).newest, seen.get(1).newest));
+    }
+    Survey.run(
+        session,
+        selects,
+        side ->
+            row -> {
+              TemporalTable table = watched.get(row.getInt(1));
+              Seen seen = seen(table).get(side);
+              Object oldest = time.read(row, 2);
+              Object newest = time.read(row, 3);
+              if (oldest != null && newest != null) {
+                requireUnsettled(table, Times.instantOf(oldest), seen);
+                seen.newest = Times.instantOf(newest);
+              }
+              seen.settledBefore = Times.max(seen.settledBefore, table.grid().cut(watermark));
+            });
+  }
+
+  private List<Seen> seen(TemporalTable table) {
+    return tables.computeIfAbsent(table.name(), name -> List.of(new Seen(), new Seen()));
+  }
+
+  private static void requireUnsettled(TemporalTable table, Instant stamp, Seen seen) {
+    if (stamp.isBefore(seen.settledBefore)) {
+      throw new HistoryGuard(new TableSubject(table.name()))
+          .lost(
+              "A change has appeared with the stamp %s, in time that was already read up to %s. Stamps must be UTC, and no earlier than their transaction's begin; check the trigger and the server's clock."
+                  .formatted(stamp, seen.settledBefore));
+    }
+  }
+}
