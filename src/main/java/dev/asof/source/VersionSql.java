@@ -55,7 +55,9 @@ final class VersionSql {
   /**
    * Selects from the versions that touch the window.
    *
-   * @param restriction a further condition on the alias {@code v}, or empty
+   * @param restriction a further condition on the current rows, aliased {@code v}, or empty.
+   *     History is not restricted: what has ended since the window began is little, and statistics
+   *     know too little of it to plan a join.
    */
   List<Sql> touching(String selection, String restriction) {
     return touching(selection, selection, restriction);
@@ -82,11 +84,7 @@ final class VersionSql {
 
   private List<Sql> touching(Object current, Object ended, String restriction) {
     String and = restriction.isEmpty() ? "" : " AND " + restriction;
-    return select(
-        current,
-        ended,
-        Sql.format("%s%s", startedInTime(), and),
-        Sql.format("%s%s", overlapping(), and));
+    return select(current, ended, Sql.format("%s%s", startedInTime(), and), overlapping());
   }
 
   /**
