@@ -88,7 +88,8 @@ public final class BabelfishSandbox extends SqlServerSandbox {
 
   @Override
   public void alterTemporal(Temporal table, String clause) {
-    if (clause.startsWith("ALTER COLUMN")) {
+    // Through T-SQL, ALTER COLUMN is limited, and after DROP COLUMN the trigger no longer runs.
+    if (!clause.startsWith("ADD")) {
       String alteration =
           PostgresSandbox.fromTransactSql(clause).replace("varchar", "sys.nvarchar");
       postgres.execute(
