@@ -19,7 +19,7 @@ class ArchitectureTest {
   void dependenciesPointOneWay() {
     layeredArchitecture()
         .consideringOnlyDependenciesInLayers()
-        .layer("source")
+        .layer("cli").definedBy("dev.asof.cli").layer("source")
         .definedBy("dev.asof.source..")
         .layer("sink")
         .definedBy("dev.asof.sink..")
@@ -29,7 +29,7 @@ class ArchitectureTest {
         .definedBy("dev.asof.engine.*")
         .layer("event")
         .definedBy("dev.asof.event")
-        .whereLayer("source")
+        .whereLayer("cli").mayOnlyAccessLayers("source", "sink", "engine", "event").whereLayer("source")
         .mayOnlyAccessLayers("engine", "event")
         .whereLayer("sink")
         .mayOnlyAccessLayers("engine", "event")

@@ -23,10 +23,16 @@ public interface Catalog {
   List<List<String>> indexes(TableName name, boolean uniqueOnly) throws SQLException;
 
   /** The types of a query's columns; null for one that cannot be carried. */
-  List<@Nullable ColumnType> resultTypes(Sql query) throws SQLException;
+  List<@Nullable ColumnType> typesOf(List<Session.ResultColumn> columns) throws SQLException;
 
   /** Those of some functions that may read tables, or give another result another time. */
   List<String> impureFunctions(List<String> names) throws SQLException;
+
+  /** Those of some functions that the database's users defined, and that may read tables. */
+  List<String> userFunctions(List<String> names) throws SQLException;
+
+  /** The server's own estimate of a table's rows; 0 if it has none. */
+  long estimatedRows(TableName name) throws SQLException;
 
   /** Which of SELECT, INSERT and UPDATE the login lacks on a table. */
   List<String> missingWritePrivileges(TableName name) throws SQLException;

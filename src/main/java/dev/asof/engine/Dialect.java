@@ -2,8 +2,10 @@ package dev.asof.engine;
 
 import dev.asof.event.DataType;
 import dev.asof.event.Kind;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.zip.CRC32;
 
 /** How an engine spells things. Nothing here touches a connection. */
 public interface Dialect {
@@ -23,6 +25,19 @@ public interface Dialect {
 
   default ColumnType integer() {
     return typeFor(DataType.of(Kind.INT32));
+  }
+
+  /** A name made from a table's, shortened with a checksum where it would be too long. */
+  default String derivedName(TableName table, String suffix) {
+    String stem = table.name();
+    String checksum = "";
+    while (!fitsIdentifier("asof_" + stem + checksum + suffix)) {
+      CRC32 crc = new CRC32();
+      crc.update(table.name().getBytes(StandardCharsets.UTF_8));
+      checksum = "_" + Long.toHexString(crc.getValue());
+      stem = stem.substring(0, stem.offsetByCodePoints(stem.length(), -1));
+    }
+    return "asof_" + stem + checksum + suffix;
   }
 
   /** Whether the server keeps this name whole. */
@@ -70,4 +85,21 @@ public interface Dialect {
   String addColumn(TableName table, Column column);
 
   String alterColumn(TableName table, Column column, ColumnType type);
+
+  /** How the body of a procedure or function refers to one of its parameters. */
+  String routineParameter(String name, int position);
+
+  Sql minusMillis(Sql time, long millis);
+
+  /** The statement that ends another session. */
+  String kill(long session);
+
+  /** The statement that turns a table's retention off; empty where the engine has none. */
+  String keepAllHistory(TableName table);
+
+  /** A flag's value written out, for a statement that must stand without parameters. */
+  default String literal(ColumnType type, Object value) {
+    String text = value instanceof Boolean flag ? (flag ? "1" : "0") : value.toString();
+    return "CAST('%s' AS %s)".formatted(text.replace("'", "''"), type.declaration());
+  }
 }

@@ -3,6 +3,7 @@ package dev.asof.engine;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Optional;
 import java.util.ServiceLoader;
 
 /** One kind of database server. Implementations are found through {@link ServiceLoader}. */
@@ -44,6 +45,9 @@ public interface Engine {
 
   /** Lets the session's reads pass writers where the database allows it. */
   void avoidBlocking(Session session, boolean memoryOptimized) throws SQLException;
+
+  /** The statement that would let reads pass writers; empty if they already do. */
+  Optional<String> blockingRemedy(Session session) throws SQLException;
 
   boolean allowsTemporaryTables(Session session) throws SQLException;
 

@@ -19,6 +19,7 @@ import org.apache.kafka.connect.errors.ConnectException;
 public final class Problems {
   private final Map<String, Set<String>> bySetting = new LinkedHashMap<>();
   private int added;
+  private boolean malformed;
 
   /** The problems that a definition finds in the settings alone. */
   public static Problems in(ConfigDef definition, Map<String, String> settings) {
@@ -26,6 +27,7 @@ public final class Problems {
     for (ConfigValue value : definition.validate(settings)) {
       value.errorMessages().stream().findFirst().ifPresent(m -> problems.add(value.name(), m));
     }
+    problems.malformed = !problems.isEmpty();
     return problems;
   }
 
@@ -40,6 +42,13 @@ public final class Problems {
 
   public boolean isEmpty() {
     return bySetting.isEmpty();
+  }
+
+  /** Whether they include a setting that cannot be read, or a connection that failed. */
+  public boolean preventsConnecting() {
+    return bySetting.containsKey(ConnectionSettings.URL)
+        || bySetting.containsKey(ConnectionSettings.PASSWORD)
+        || malformed;
   }
 
   public List<String> messages() {

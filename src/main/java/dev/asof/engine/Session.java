@@ -34,7 +34,7 @@ public final class Session implements AutoCloseable {
   public record Untyped(String text) {}
 
   /** A column of a query's result, as the driver describes it. */
-  public record ResultColumn(String typeName, int precision, int scale) {}
+  public record ResultColumn(String name, String typeName, int precision, int scale) {}
 
   private final Engine engine;
   private final Connection connection;
@@ -69,6 +69,10 @@ public final class Session implements AutoCloseable {
 
   public int timeoutSeconds() {
     return timeoutSeconds;
+  }
+
+  public boolean isContention(SQLException error) {
+    return engine.classify(error).cause() == Failure.Cause.CONTENTION;
   }
 
   /** The login as a GRANT names it. */
@@ -114,17 +118,42 @@ public final class Session implements AutoCloseable {
     return list(sql, mapper).get(0);
   }
 
+  /**
+   * Hands over a query's whole result, which is fetched as it is read, and undoes anything that it
+   * wrote.
+   */
+  public void readOnce(Sql query, int rowsAtOnce, Rows result) throws SQLException {
+    connection.setAutoCommit(false);
+    try (PreparedStatement statement = prepare(query)) {
+      statement.setFetchSize(rowsAtOnce);
+      result.accept(statement.executeQuery());
+    } finally {
+      if (!connection.isClosed()) {
+        connection.rollback();
+        connection.setAutoCommit(true);
+      }
+    }
+  }
+
   public List<ResultColumn> resultColumns(Sql query) throws SQLException {
     try (PreparedStatement statement = prepare(query);
         ResultSet result = statement.executeQuery()) {
-      ResultSetMetaData about = result.getMetaData();
-      List<ResultColumn> columns = new ArrayList<>();
-      for (int i = 1; i <= about.getColumnCount(); i++) {
-        columns.add(
-            new ResultColumn(about.getColumnTypeName(i), about.getPrecision(i), about.getScale(i)));
-      }
-      return columns;
+      return describe(result);
     }
+  }
+
+  public static List<ResultColumn> describe(ResultSet result) throws SQLException {
+    ResultSetMetaData about = result.getMetaData();
+    List<ResultColumn> columns = new ArrayList<>();
+    for (int i = 1; i <= about.getColumnCount(); i++) {
+      columns.add(
+          new ResultColumn(
+              about.getColumnLabel(i),
+              about.getColumnTypeName(i),
+              about.getPrecision(i),
+              about.getScale(i)));
+    }
+    return columns;
   }
 
   public boolean hasRows(Sql query) throws SQLException {

@@ -14,6 +14,10 @@ public record Table(TableName name, String id, List<Column> columns, boolean row
     return columns.stream().filter(column -> column.is(Column.Trait.PRIMARY_KEY)).toList();
   }
 
+  public boolean isReadable() {
+    return columns.stream().noneMatch(column -> column.is(Column.Trait.UNREADABLE));
+  }
+
   /** The column of exactly this name, or else one that differs only in case. */
   public Optional<Column> column(String name) {
     return columns.stream()

@@ -1,8 +1,12 @@
 package dev.asof.event;
 
+import java.nio.charset.StandardCharsets;
 import java.util.Map;
+import java.util.Objects;
+import org.apache.kafka.connect.connector.ConnectRecord;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.errors.DataException;
+import org.apache.kafka.connect.header.Header;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a field of a struct, or of the map that stands for it in schemaless JSON. */
@@ -28,5 +32,16 @@ public final class Fields {
       return text;
     }
     throw new DataException("The record has no text field '" + name + "'.");
+  }
+
+  /** The text of a record's last header of this name, whichever converter has read it. */
+  public static @Nullable String header(ConnectRecord<?> record, String name) {
+    Header header = record.headers().lastWithName(name);
+    if (header == null) {
+      return null;
+    }
+    return header.value() instanceof byte[] bytes
+        ? new String(bytes, StandardCharsets.UTF_8)
+        : Objects.toString(header.value(), "");
   }
 }

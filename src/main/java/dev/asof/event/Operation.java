@@ -1,5 +1,7 @@
 package dev.asof.event;
 
+import org.jspecify.annotations.Nullable;
+
 /** What an event did to its key, under Debezium's codes. */
 public enum Operation {
   CREATE("c"),
@@ -14,7 +16,27 @@ public enum Operation {
     this.code = code;
   }
 
+  /** Null for any other code. */
+  public static @Nullable Operation coded(String code) {
+    return switch (code) {
+      case "c" -> CREATE;
+      case "u" -> UPDATE;
+      case "d" -> DELETE;
+      case "r" -> READ;
+      default -> null;
+    };
+  }
+
   public String code() {
     return code;
+  }
+
+  /** The type of the last row that it adds to a change feed. */
+  public ChangeType changeType() {
+    return switch (this) {
+      case CREATE, READ -> ChangeType.INSERT;
+      case UPDATE -> ChangeType.UPDATE_POSTIMAGE;
+      case DELETE -> ChangeType.DELETE;
+    };
   }
 }

@@ -22,6 +22,8 @@ public final class Times {
   /** The finest step of any engine's clock, in nanoseconds. */
   public static final long FINEST = 100;
 
+  private static final long TICKS_PER_SECOND = 1_000_000_000 / FINEST;
+
   private static final DateTimeFormatter LENIENT =
       new DateTimeFormatterBuilder()
           .parseCaseInsensitive()
@@ -149,6 +151,16 @@ public final class Times {
       case TIMESTAMP -> utc(instant);
       default -> instant.atOffset(ZoneOffset.UTC);
     };
+  }
+
+  /** An instant in units of 100 ns since 1970, which every engine holds exactly. */
+  public static long ticks(Instant at) {
+    return at.getEpochSecond() * TICKS_PER_SECOND + at.getNano() / FINEST;
+  }
+
+  public static Instant ofTicks(long ticks) {
+    return Instant.ofEpochSecond(
+        Math.floorDiv(ticks, TICKS_PER_SECOND), Math.floorMod(ticks, TICKS_PER_SECOND) * FINEST);
   }
 
   public static Instant min(Instant a, Instant b) {

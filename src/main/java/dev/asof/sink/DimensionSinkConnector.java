@@ -1,7 +1,9 @@
 package dev.asof.sink;
 
+import dev.asof.engine.Meters;
 import dev.asof.engine.Release;
-import java.util.Collections;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
@@ -10,7 +12,7 @@ import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.connect.connector.Task;
 import org.apache.kafka.connect.sink.SinkConnector;
 
-/** Versions change events into Type-2 dimensions. */
+/** Versions change events into Type-2 dimensions, bitemporal tables and audit tables. */
 public final class DimensionSinkConnector extends SinkConnector {
   private Map<String, String> settings = Map.of();
 
@@ -47,7 +49,12 @@ public final class DimensionSinkConnector extends SinkConnector {
 
   @Override
   public List<Map<String, String>> taskConfigs(int maxTasks) {
-    return Collections.nCopies(maxTasks, settings);
+    List<Map<String, String>> configs = new ArrayList<>();
+    for (int task = 0; task < maxTasks; task++) {
+      configs.add(new HashMap<>(settings));
+      configs.get(task).put(Meters.TASK, Integer.toString(task));
+    }
+    return configs;
   }
 
   @Override

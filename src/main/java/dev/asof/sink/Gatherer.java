@@ -1,7 +1,7 @@
 package dev.asof.sink;
 
 import dev.asof.event.Heartbeat;
-import dev.asof.sink.history.Values;
+import dev.asof.sink.history.Event;
 import dev.asof.sink.input.Decoder;
 import dev.asof.sink.input.Incoming;
 import dev.asof.sink.progress.Progress;
@@ -22,12 +22,6 @@ import org.apache.kafka.connect.sink.SinkRecord;
 final class Gatherer {
   private static final long MOST_BYTES = 64L << 20;
   private static final Duration LONGEST_WAIT = Duration.ofMillis(300);
-
-  /** Rough heap costs, allowing for the before image and the converter's own objects. */
-  private static final int BYTES_PER_RECORD = 600;
-
-  private static final int BYTES_PER_VALUE = 120;
-  private static final int BYTES_PER_CHARACTER = 4;
 
   private final SinkConfig config;
   private final int batchSize;
@@ -57,12 +51,15 @@ final class Gatherer {
       }
       Incoming event =
           decoders
-              .computeIfAbsent(record.topic(), topic -> new Decoder(config.table(topic).input()))
+              .computeIfAbsent(
+                  record.topic(), topic -> new Decoder(config.checkedTable(topic).input()))
               .decode(record);
       if (event != null) {
         batch(record.topic()).events.add(event);
         records++;
-        bytes += size(event.values());
+        for (Event one : event.events()) {
+          bytes += one.values().heapBytes();
+        }
       }
     } catch (DataException e) {
       rejections.accept(new Rejection(record, String.valueOf(e.getMessage())));
@@ -115,17 +112,5 @@ final class Gatherer {
     records = 0;
     bytes = 0;
     return taken;
-  }
-
-  private static long size(Values values) {
-    long size = BYTES_PER_RECORD + (long) values.size() * BYTES_PER_VALUE;
-    for (int i = 0; i < values.size(); i++) {
-      if (values.get(i) instanceof String text) {
-        size += (long) text.length() * BYTES_PER_CHARACTER;
-      } else if (values.get(i) instanceof byte[] binary) {
-        size += (long) binary.length * BYTES_PER_CHARACTER;
-      }
-    }
-    return size;
   }
 }

@@ -1,12 +1,15 @@
 package dev.asof.sink;
 
 import dev.asof.engine.ConnectionSettings;
+import dev.asof.engine.Meters;
 import dev.asof.engine.Retry;
 import dev.asof.sink.progress.ExpiryGuard;
 import dev.asof.sink.table.Batch;
 import dev.asof.sink.table.Rejection;
+import dev.asof.sink.table.TableWriter;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -26,6 +29,8 @@ final class Pipeline implements AutoCloseable {
   private final Gatherer gatherer;
   private final ExpiryGuard guard;
   private final Retry retry;
+  private final Meters meters;
+  private final Map<String, TableMetrics> metrics = new HashMap<>();
 
   /** Taken from the gatherer, and kept until committed. */
   private Map<String, Batch> unwritten = new HashMap<>();
@@ -33,9 +38,14 @@ final class Pipeline implements AutoCloseable {
   Pipeline(
       SinkConfig config, ObjLongConsumer<TopicPartition> seek, Consumer<Rejection> rejections) {
     this.config = config;
-    this.rejections = rejections;
+    meters = new Meters("sink", config.originalsStrings());
+    this.rejections =
+        rejection -> {
+          rejections.accept(rejection);
+          metrics(rejection.record().topic()).deadLettered();
+        };
     warehouse = new Warehouse(config);
-    gatherer = new Gatherer(config, rejections);
+    gatherer = new Gatherer(config, this.rejections);
     guard = new ExpiryGuard(seek, config.stopsOnExpiry());
     retry = ConnectionSettings.retry(config);
   }
@@ -84,7 +94,11 @@ final class Pipeline implements AutoCloseable {
 
   private void writeTaken() throws SQLException {
     for (String topic : List.copyOf(unwritten.keySet())) {
-      warehouse.write(topic, Objects.requireNonNull(unwritten.get(topic)), rejections);
+      Batch batch = Objects.requireNonNull(unwritten.get(topic));
+      List<Rejection> rejected = new ArrayList<>();
+      TableWriter writer = warehouse.writer(topic);
+      writer.write(batch, rejections.andThen(rejected::add));
+      metrics(topic).wrote(batch, rejected, writer.completeThrough());
       unwritten.remove(topic);
       retry.succeeded();
     }
@@ -92,8 +106,18 @@ final class Pipeline implements AutoCloseable {
 
   /** How long to wait after an error; or an exception, if it is fatal or has lasted too long. */
   Duration backOff(SQLException error) {
+    unwritten.keySet().forEach(topic -> metrics(topic).retried());
     warehouse.close();
     return retry.after("Writing to the warehouse", config.database().engine().classify(error));
+  }
+
+  private TableMetrics metrics(String topic) {
+    return metrics.computeIfAbsent(
+        topic,
+        key ->
+            meters.publish(
+                config.table(key).tableName("").toString().replaceFirst("^\\.", ""),
+                new TableMetrics()));
   }
 
   boolean isSeeking(TopicPartition partition) {
@@ -106,6 +130,7 @@ final class Pipeline implements AutoCloseable {
 
   @Override
   public void close() {
+    meters.close();
     warehouse.close();
   }
 }

@@ -4,6 +4,7 @@ import static org.apache.kafka.common.config.ConfigDef.Importance.LOW;
 
 import dev.asof.engine.ConnectionSettings;
 import dev.asof.engine.Database;
+import dev.asof.engine.Problems;
 import dev.asof.engine.Setting;
 import dev.asof.event.Heartbeat;
 import dev.asof.sink.progress.ExpiryGuard;
@@ -77,6 +78,15 @@ final class SinkConfig extends AbstractConfig {
   boolean stopsOnExpiry() {
     String choice = getString(ExpiryGuard.SETTING);
     return choice.isBlank() || Setting.choice(OnExpired.class, choice) == OnExpired.STOP;
+  }
+
+  /** Like {@link #table}, but stops a task whose settings contradict the table's mode. */
+  TableSettings checkedTable(String topic) {
+    TableSettings table = table(topic);
+    Problems problems = new Problems();
+    table.checkMode(problems);
+    problems.throwIfAny();
+    return table;
   }
 
   TableSettings table(String topic) {

@@ -77,6 +77,7 @@ final class SinkValidator {
   private static void checkUnknownTopics(Session session, SinkConfig config, Problems problems)
       throws SQLException {
     TableSettings any = config.table("any.topic");
+    any.checkMode(problems);
     TableName name = TableCheck.locate(session, any);
     TableName other = TableCheck.locate(session, config.table("some.other"));
     if (name.equals(other)) {

@@ -3,14 +3,11 @@ package dev.asof.sink;
 import dev.asof.engine.Session;
 import dev.asof.engine.TableName;
 import dev.asof.sink.progress.Progress;
-import dev.asof.sink.table.Batch;
-import dev.asof.sink.table.Rejection;
 import dev.asof.sink.table.TableSettings;
 import dev.asof.sink.table.TableWriter;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.function.Consumer;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
@@ -32,15 +29,11 @@ final class Warehouse implements AutoCloseable {
         .formatted(topic, other, table, TableSettings.NAME_FORMAT);
   }
 
-  void write(String topic, Batch batch, Consumer<Rejection> rejections) throws SQLException {
-    writer(topic).write(batch, rejections);
-  }
-
   Progress progress(String topic) throws SQLException {
     return writer(topic).progress().orElseGet(Progress::new);
   }
 
-  private TableWriter writer(String topic) throws SQLException {
+  TableWriter writer(String topic) throws SQLException {
     if (session == null) {
       session = config.database().open(APPLICATION);
     }

@@ -1,5 +1,6 @@
 package dev.asof.source;
 
+import dev.asof.event.ChangeFeed;
 import dev.asof.event.Heartbeat;
 import dev.asof.event.Link;
 import dev.asof.event.Operation;
@@ -8,6 +9,7 @@ import dev.asof.source.Position.Place;
 import dev.asof.source.Position.Witness;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Arrays;
 import java.util.Map;
 import java.util.function.Consumer;
 import org.apache.kafka.connect.data.Schema;
@@ -27,14 +29,25 @@ final class Emitter {
   private final String topic;
   private final Outbox outbox;
 
+  private final FeedMetrics metrics;
   private Position position;
   private long run;
 
-  Emitter(SourceConfig config, Subject subject, Outbox outbox, Position position, Instant clock) {
+  Emitter(
+      SourceConfig config,
+      Subject subject,
+      Outbox outbox,
+      FeedMetrics metrics,
+      Position position,
+      Instant clock) {
+    this.metrics = metrics;
     this.config = config;
     this.subject = subject;
     this.outbox = outbox;
     this.position = position;
+    if (position.from() != null) {
+      metrics.reached(position.from());
+    }
     partition = subject.partition();
     topic = subject.topic(config.topicPrefix());
     run = ChronoUnit.MICROS.between(Instant.EPOCH, clock);
@@ -54,6 +67,7 @@ final class Emitter {
   /** Moves past a window that has no more to emit. */
   void complete(Window window) {
     position = position.completedBefore(window.until());
+    metrics.reached(window.until());
   }
 
   void heartbeat() {
@@ -81,7 +95,7 @@ final class Emitter {
     private final boolean oneTable;
     private @Nullable Place resumeAfter = position.place();
     private long count;
-    private boolean emitted;
+    private @Nullable Object @Nullable [] lastKey;
 
     Pass(Relation relation, EventWriter events, Window window) {
       this.window = window;
@@ -95,25 +109,37 @@ final class Emitter {
     public void accept(Change change) {
       @Nullable Object[] key = order.keyOf(change.row().values);
       int first = firstOrdinal(change, key);
-      boolean deleted = change.operation() == Operation.DELETE;
-      if (first > (deleted ? 1 : 0)) {
+      int records = events.records(change);
+      if (first >= records) {
         return;
       }
+      long size = sizeOf(change.before()) + sizeOf(change.after());
+      requireWithinLimit(change, key, size);
       Struct recordKey = events.key(key);
-      if (first == 0) {
-        event(change, key, recordKey);
+      for (int ordinal = first; ordinal < records; ordinal++) {
+        Struct value = events.value(change, ordinal);
+        Place place = place(change, key, ordinal);
+        if (value == null) {
+          position = position.after(place, position.link(), position.witness());
+          outbox.add(record(recordKey, null, null, new ConnectHeaders()), 0);
+        } else {
+          Link previous = position.link();
+          Link.Serial serial = next(previous);
+          position = position.after(place, serial, witness(change, oneTable));
+          outbox.add(
+              record(recordKey, events.valueSchema(), value, headers(serial, previous)),
+              size + (long) change.row().values.length * BYTES_PER_VALUE);
+        }
       }
-      if (deleted) {
-        position = position.after(place(change, key, 1), position.link(), position.witness());
-        outbox.add(record(recordKey, null, null, new ConnectHeaders()), 0);
-      }
-      emitted = true;
+      metrics.emitted(change.operation(), !Arrays.deepEquals(key, lastKey));
+      lastKey = key;
+      count++;
     }
 
     /** Lets the last record's offset say that the window is done, and gives the event count. */
     long finish() {
       complete(window);
-      if (emitted) {
+      if (count > 0) {
         outbox.replaceLastOffset(Offsets.write(position));
       }
       return count;
@@ -131,8 +157,7 @@ final class Emitter {
       return change.at().equals(done.at()) ? done.ordinal() + 1 : Integer.MAX_VALUE;
     }
 
-    private void event(Change change, @Nullable Object[] key, Struct recordKey) {
-      long size = sizeOf(change.before()) + sizeOf(change.after());
+    private void requireWithinLimit(Change change, @Nullable Object[] key, long size) {
       long excessive = limit.excessive(change, size);
       if (excessive > 0) {
         throw new ConnectException(
@@ -145,19 +170,18 @@ final class Emitter {
                     SourceConfig.MAX_REQUEST_SIZE,
                     SourceConfig.EXCLUDE_COLUMNS));
       }
-      Struct value = events.value(change);
-      Link previous = position.link();
-      Link.Serial serial = next(previous);
+    }
+
+    private ConnectHeaders headers(Link.Serial serial, Link previous) {
       ConnectHeaders headers = new ConnectHeaders();
       headers.addString(Link.SERIAL_HEADER, serial.toString());
       if (serial.number() == 1) {
         headers.addString(Link.FOLLOWS_HEADER, previous.toString());
       }
-      position = position.after(place(change, key, 0), serial, witness(change, oneTable));
-      outbox.add(
-          record(recordKey, events.valueSchema(), value, headers),
-          size + (long) change.row().values.length * BYTES_PER_VALUE);
-      count++;
+      if (events.typesHeader() != null) {
+        headers.addString(ChangeFeed.TYPES_HEADER, events.typesHeader());
+      }
+      return headers;
     }
 
     private Place place(Change change, @Nullable Object[] key, int ordinal) {

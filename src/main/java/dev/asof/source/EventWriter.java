@@ -1,8 +1,10 @@
 package dev.asof.source;
 
 import dev.asof.engine.Column;
+import dev.asof.event.ChangeFeed;
 import dev.asof.event.Envelope;
 import dev.asof.event.Names;
+import dev.asof.event.Operation;
 import dev.asof.event.RowWriter;
 import java.util.List;
 import org.apache.kafka.connect.data.Schema;
@@ -12,11 +14,21 @@ import org.jspecify.annotations.Nullable;
 
 /** The schemas of one definition of a relation, and its changes in them. */
 final class EventWriter {
+  /** The shapes that a change can take. */
+  enum Format {
+    ENVELOPE,
+    CHANGE_FEED
+  }
+
   private final RowWriter keys;
   private final RowWriter images;
-  private final Envelope envelope;
 
-  EventWriter(SourceConfig config, Subject subject, Relation relation) {
+  /** Null for a change feed. */
+  private final @Nullable Envelope envelope;
+
+  private final @Nullable String typesHeader;
+
+  EventWriter(SourceConfig config, Format format, Subject subject, Relation relation) {
     String topic = subject.topic(config.topicPrefix());
     String namespace = Names.namespace(topic);
     boolean asText = config.decimalsAsText();
@@ -25,12 +37,19 @@ final class EventWriter {
             SchemaBuilder.struct().name(namespace + ".Key"),
             items(relation.key(), relation.key()),
             asText);
-    images =
-        new RowWriter(
-            SchemaBuilder.struct().name(namespace + ".Value").optional(),
-            items(relation.columns(), relation.key()),
-            asText);
-    envelope = new Envelope(topic, config.topicPrefix(), subject.schema(), subject.name(), images);
+    List<RowWriter.Item> columns = items(relation.columns(), relation.key());
+    if (format == Format.ENVELOPE) {
+      images =
+          new RowWriter(
+              SchemaBuilder.struct().name(namespace + ".Value").optional(), columns, asText);
+      envelope =
+          new Envelope(topic, config.topicPrefix(), subject.schema(), subject.name(), images);
+      typesHeader = null;
+    } else {
+      images = ChangeFeed.writer(topic, columns, asText);
+      envelope = null;
+      typesHeader = images.typeHints();
+    }
   }
 
   /** Only the key is required, so that adding or dropping a column is compatible both ways. */
@@ -50,13 +69,32 @@ final class EventWriter {
     return keys.write(values);
   }
 
-  Schema valueSchema() {
-    return envelope.schema();
+  Schema rowSchema() {
+    return images.schema();
   }
 
-  Struct value(Change change) {
-    return envelope.wrap(
-        change.operation(), change.at(), image(change.before()), image(change.after()));
+  Schema valueSchema() {
+    return envelope == null ? images.schema() : envelope.schema();
+  }
+
+  @Nullable String typesHeader() {
+    return typesHeader;
+  }
+
+  /** The number of records that a change becomes. */
+  int records(Change change) {
+    return change.operation() == (envelope == null ? Operation.UPDATE : Operation.DELETE) ? 2 : 1;
+  }
+
+  /** The value of one of them; null for the tombstone that follows an envelope's delete. */
+  @Nullable Struct value(Change change, int ordinal) {
+    if (envelope == null) {
+      return images.write(change.feedRows().get(ordinal));
+    }
+    return ordinal > 0
+        ? null
+        : envelope.wrap(
+            change.operation(), change.at(), image(change.before()), image(change.after()));
   }
 
   private @Nullable Struct image(@Nullable Version version) {

@@ -2,13 +2,10 @@ package dev.asof.source;
 
 import dev.asof.engine.Problems;
 import dev.asof.engine.Session;
-import dev.asof.engine.TimeGrid;
 import dev.asof.event.Times;
 import dev.asof.source.Position.Place;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.time.Instant;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -22,13 +19,11 @@ import org.slf4j.LoggerFactory;
 final class Feed {
   private static final Logger LOG = LoggerFactory.getLogger(Feed.class);
 
-  /** How far inside a table's retention its first read starts, so that the read can finish. */
-  private static final Duration RETENTION_SLACK = Duration.ofHours(1);
-
   private final SourceConfig config;
   private final Subject subject;
   private final HistoryGuard guard;
   private final Emitter emitter;
+  private final FeedMetrics metrics;
   private final @Nullable Instant endAt;
   private Relation relation;
   private EventWriter events;
@@ -41,16 +36,18 @@ final class Feed {
       Relation relation,
       @Nullable Position stored,
       Instant clock,
-      Outbox outbox) {
+      Outbox outbox,
+      FeedMetrics metrics) {
+    this.metrics = metrics;
     this.config = config;
     this.subject = subject;
     this.relation = relation;
     guard = new HistoryGuard(subject);
-    events = new EventWriter(config, subject, relation);
+    events = new EventWriter(config, config.format(), subject, relation);
     endAt = config.endAt();
     Position position = stored != null ? stored : firstPosition(config, relation, clock);
     guard.checkLineage(relation, position);
-    emitter = new Emitter(config, subject, outbox, position, clock);
+    emitter = new Emitter(config, subject, outbox, metrics, position, clock);
     emitter.adopt(relation);
     if (stored == null && position.snapshot()) {
       // Stores the instant, so that a restart does not pick a later one.
@@ -60,10 +57,8 @@ final class Feed {
 
   private static Position firstPosition(SourceConfig config, Relation relation, Instant clock) {
     Instant asOf = config.start().resolve(clock);
-    Instant horizon = HistoryGuard.horizon(relation, clock);
-    // Retention deletes in no fixed order, so what is left beyond it has holes.
     return Position.startingAt(
-        asOf == null && horizon != null ? horizon.plus(RETENTION_SLACK) : asOf);
+        asOf != null ? asOf : HistoryGuard.firstSafeInstant(relation, clock));
   }
 
   static Relation resolve(SourceConfig config, Subject subject, Session session, PairFinder pairs)
@@ -105,7 +100,7 @@ final class Feed {
     }
     LOG.info("The definition of {} has changed; its events follow.", subject);
     relation = now;
-    events = new EventWriter(config, subject, now);
+    events = new EventWriter(config, config.format(), subject, now);
   }
 
   /** The next window that is safe to read, if there is one. */
@@ -116,6 +111,7 @@ final class Feed {
     if (!position.snapshot() && from != null && !from.isBefore(end)) {
       if (!ended) {
         ended = true;
+        metrics.end();
         LOG.info("{} has reached {} ({}) and emits no more.", subject, SourceConfig.END_AT, endAt);
         emitter.heartbeat();
       }
@@ -123,7 +119,7 @@ final class Feed {
     }
     guard.checkTime(relation, position, level.clock());
     // A stamp may be cut to its column's precision, and so fall below its transaction's begin.
-    Instant safe = coarsestGrid().cut(level.safeBefore());
+    Instant safe = relation.coarsestGrid().cut(level.safeBefore());
     Place place = position.place();
     if (position.snapshot() && from != null) {
       Instant until = from.plusNanos(Times.FINEST);
@@ -131,13 +127,6 @@ final class Feed {
     }
     Instant until = place != null ? place.until() : Times.min(safe, end);
     return until.isAfter(from == null ? Times.FIRST : from) ? new Window(from, until) : null;
-  }
-
-  private TimeGrid coarsestGrid() {
-    return relation.tables().stream()
-        .map(TemporalTable::grid)
-        .max(Comparator.comparingLong(TimeGrid::step))
-        .orElseThrow();
   }
 
   /** Whether a survey can show that the window holds nothing. */
@@ -171,6 +160,7 @@ final class Feed {
     if (!window.isIncremental()) {
       LOG.info("Reading {} up to {}.", subject, window.until());
       guard.checkDated(session, relation, window);
+      metrics.beginBackfill(session.catalog().estimatedRows(relation.tables().get(0).name()));
     }
     Emitter.Pass pass = emitter.new Pass(relation, events, window);
     // By the first change the server has read everything, so retention is judged as of then.
@@ -202,5 +192,9 @@ final class Feed {
 
   void heartbeat() {
     emitter.heartbeat();
+  }
+
+  void retried() {
+    metrics.retried();
   }
 }

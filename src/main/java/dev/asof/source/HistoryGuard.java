@@ -6,6 +6,7 @@ import dev.asof.engine.TableName;
 import dev.asof.event.Times;
 import dev.asof.source.Position.Witness;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.Period;
 import java.time.ZoneOffset;
@@ -18,6 +19,9 @@ final class HistoryGuard {
   private static final String RESYNC =
       " To resync, stop the connector, delete this offset or set it to {\"as_of\": <instant>} over"
           + " REST, and resume (see \"Lost history\" in docs/replay.md).";
+
+  /** How far inside a table's retention its first read starts, so that the read can finish. */
+  private static final Duration RETENTION_SLACK = Duration.ofHours(1);
 
   private final Subject subject;
 
@@ -41,6 +45,12 @@ final class HistoryGuard {
         .map((Period kept) -> clock.atOffset(ZoneOffset.UTC).minus(kept).toInstant())
         .reduce(Times::max)
         .orElse(null);
+  }
+
+  /** Retention deletes in no fixed order, so what is left beyond it has holes. Null without any. */
+  static @Nullable Instant firstSafeInstant(Relation relation, Instant clock) {
+    Instant horizon = horizon(relation, clock);
+    return horizon == null ? null : horizon.plus(RETENTION_SLACK);
   }
 
   void checkLineage(Relation relation, Position position) {

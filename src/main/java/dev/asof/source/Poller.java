@@ -2,6 +2,7 @@ package dev.asof.source;
 
 import dev.asof.engine.ConnectionSettings;
 import dev.asof.engine.Failure;
+import dev.asof.engine.Meters;
 import dev.asof.engine.Problems;
 import dev.asof.engine.Retry;
 import dev.asof.engine.Session;
@@ -10,9 +11,11 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.connect.errors.ConnectException;
@@ -32,6 +35,8 @@ final class Poller {
   private final Thread thread = new Thread(this::run, "asof-source");
   private final Map<Subject, Feed> feeds = new LinkedHashMap<>();
 
+  private final Map<Subject, FeedMetrics> metrics = new HashMap<>();
+  private final Meters meters;
   private volatile @Nullable Session session;
   private volatile boolean stopped;
   private boolean hasPolled;
@@ -44,6 +49,9 @@ final class Poller {
     this.stored = stored;
     this.outbox = outbox;
     probe = new Probe(config);
+    meters = new Meters("source", config.originalsStrings());
+    subjects.forEach(
+        subject -> metrics.put(subject, meters.publish(subject.label(), new FeedMetrics())));
   }
 
   void start() {
@@ -53,6 +61,7 @@ final class Poller {
 
   void stop() {
     stopped = true;
+    meters.close();
     thread.interrupt();
     Session open = session;
     if (open != null) {
@@ -88,6 +97,7 @@ final class Poller {
         TimeUnit.NANOSECONDS.sleep(interval.toNanos() - (System.nanoTime() - began));
       } else if (!stopped) {
         disconnect();
+        metrics.values().forEach(FeedMetrics::retried);
         if (outbox.takeProgress()) {
           retry.succeeded();
         }
@@ -124,7 +134,16 @@ final class Poller {
       Feed feed = feeds.get(subject);
       if (feed == null) {
         Relation relation = Feed.resolve(config, subject, open, pairs);
-        feeds.put(subject, new Feed(config, subject, relation, stored.get(subject), clock, outbox));
+        feeds.put(
+            subject,
+            new Feed(
+                config,
+                subject,
+                relation,
+                stored.get(subject),
+                clock,
+                outbox,
+                Objects.requireNonNull(metrics.get(subject))));
       } else {
         feed.redefine(open, pairs);
       }
@@ -140,6 +159,7 @@ final class Poller {
 
   private void poll(Session open) throws SQLException {
     Watermark.Level level = probe.sample(open);
+    metrics.values().forEach(feed -> feed.sampled(level));
     new Round(config, open, level, outbox).run(List.copyOf(feeds.values()));
     Duration silent = Duration.ofNanos(System.nanoTime() - lastHeartbeat);
     if (silent.compareTo(config.interval(SourceConfig.HEARTBEAT_INTERVAL)) >= 0) {
@@ -162,7 +182,7 @@ final class Poller {
       stamps.check(open, tables(), level.safeBefore());
     } catch (SQLException e) {
       // A locked table is checked next time.
-      if (open.engine().classify(e).cause() != Failure.Cause.CONTENTION) {
+      if (!open.isContention(e)) {
         throw e;
       }
     }

@@ -28,7 +28,7 @@ record Position(
    * A record's place in its window.
    *
    * @param key gives the text of each key column, by name; few records are ever asked
-   * @param ordinal 0 for a change, 1 for the tombstone that follows a delete
+   * @param ordinal 1 for the second record of a change: a tombstone, or an update's postimage
    */
   record Place(Instant until, Supplier<Map<String, String>> key, Instant at, int ordinal) {}
 

@@ -2,7 +2,9 @@ package dev.asof.source;
 
 import dev.asof.engine.Column;
 import dev.asof.engine.Session;
+import dev.asof.engine.TimeGrid;
 import java.sql.SQLException;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -43,5 +45,12 @@ interface Relation {
             tables().stream().map(TemporalTable::signature),
             columns().stream().map(c -> c.name() + " " + c.typeName()))
         .toList();
+  }
+
+  default TimeGrid coarsestGrid() {
+    return tables().stream()
+        .map(TemporalTable::grid)
+        .max(Comparator.comparingLong(TimeGrid::step))
+        .orElseThrow();
   }
 }

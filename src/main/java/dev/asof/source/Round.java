@@ -69,7 +69,7 @@ final class Round {
       surveys =
           Survey.of(session, steps.stream().map(step -> step.feed.targets(step.window)).toList());
     } catch (SQLException e) {
-      if (steps.size() == 1 || !isContention(e)) {
+      if (steps.size() == 1 || !session.isContention(e)) {
         tolerate(steps.get(0), e);
         return;
       }
@@ -92,16 +92,13 @@ final class Round {
   }
 
   private void tolerate(Step step, SQLException error) throws SQLException {
-    if (!isContention(error)) {
+    if (!session.isContention(error)) {
       throw error;
     }
+    step.feed.retried();
     LOG.warn(
         "{} is locked by another transaction, and waits for the next poll. On SQL Server, snapshot"
             + " isolation avoids this.",
         step.feed.subject());
-  }
-
-  private boolean isContention(SQLException error) {
-    return session.engine().classify(error).cause() == Failure.Cause.CONTENTION;
   }
 }

@@ -33,6 +33,7 @@ final class SourceConfig extends AbstractConfig {
   static final String STATIC_TABLES = "static.table.list";
   static final String START_FROM = "start.from";
   static final String END_AT = "end.at";
+  static final String OUTPUT_FORMAT = "output.format";
   static final String DECIMALS = "decimal.handling.mode";
   static final String POLL_INTERVAL = "poll.interval.ms";
   static final String TABLE_POLL_INTERVAL = "table.poll.interval.ms";
@@ -137,6 +138,14 @@ final class SourceConfig extends AbstractConfig {
               LOW,
               "An instant. Changes after it are not emitted.")
           .define(
+              OUTPUT_FORMAT,
+              Type.STRING,
+              "envelope",
+              Setting.parsedBy(text -> Setting.choice(EventWriter.Format.class, text)),
+              MEDIUM,
+              "`envelope` for Debezium's, or `change-feed` for flat rows in the shape of Delta"
+                  + " Lake's change data feed.")
+          .define(
               DECIMALS,
               Type.STRING,
               "precise",
@@ -226,6 +235,13 @@ final class SourceConfig extends AbstractConfig {
 
   @Nullable Instant endAt() {
     return Setting.optional(getString(END_AT), Times::parseInstant);
+  }
+
+  EventWriter.Format format() {
+    String format = getString(OUTPUT_FORMAT);
+    return format.isBlank()
+        ? EventWriter.Format.ENVELOPE
+        : Setting.choice(EventWriter.Format.class, format);
   }
 
   boolean decimalsAsText() {

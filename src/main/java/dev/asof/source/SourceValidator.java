@@ -9,6 +9,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.connect.errors.ConnectException;
 
 /** Finds everything that would stop a source, before it is started. */
 final class SourceValidator {
@@ -59,13 +60,23 @@ final class SourceValidator {
       checkColumnPatterns(pairs);
       for (Subject subject : subjects) {
         try {
-          var unused = subject.resolve(config, session, pairs, problems);
+          subject
+              .resolve(config, session, pairs, problems)
+              .ifPresent(relation -> checkFormat(subject, relation));
         } catch (Unsettled e) {
           problems.add(SourceConfig.EXCLUDE_COLUMNS, String.valueOf(e.getMessage()));
         }
       }
     } catch (SQLException e) {
       ConnectionSettings.report(config.database(), e, problems);
+    }
+  }
+
+  private void checkFormat(Subject subject, Relation relation) {
+    try {
+      var unused = new EventWriter(config, config.format(), subject, relation);
+    } catch (ConnectException e) {
+      problems.add(SourceConfig.OUTPUT_FORMAT, String.valueOf(e.getMessage()));
     }
   }
 

@@ -18,6 +18,11 @@ interface Subject {
 
   String name();
 
+  /** The name under which users know it: {@code schema.table}, or a view's own. */
+  default String label() {
+    return schema() == null ? name() : schema() + "." + name();
+  }
+
   /** Text for a task's configuration. */
   String encode();
 

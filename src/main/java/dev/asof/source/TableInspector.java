@@ -152,7 +152,7 @@ final class TableInspector {
     if (own.stream().anyMatch(column -> column.is(UNREADABLE))) {
       problems.add(
           USER,
-          "The login cannot read %s. It needs access to the schema, and: GRANT SELECT ON %s TO %s"
+          "The login cannot read %s. It needs access to the schema, and to the table. Run: GRANT SELECT ON %s TO %s"
               .formatted(
                   table.name(), session.dialect().quote(table.name()), session.quotedUser()));
     }

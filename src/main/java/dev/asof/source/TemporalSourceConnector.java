@@ -1,5 +1,6 @@
 package dev.asof.source;
 
+import dev.asof.engine.Meters;
 import dev.asof.engine.Release;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -93,6 +94,7 @@ public final class TemporalSourceConnector extends SourceConnector {
       config.put(
           SourceConfig.ASSIGNMENT,
           share.stream().map(Subject::encode).collect(Collectors.joining(",")));
+      config.put(Meters.TASK, Integer.toString(configs.size()));
       configs.add(config);
     }
     return configs;

@@ -21,6 +21,7 @@ final class Timeline {
   private final List<Version> covering = new ArrayList<>();
   private @Nullable Version previous;
   private @Nullable Version shown;
+  private boolean opened;
 
   Timeline(Window window, int[] keyPlaces, Consumer<Change> changes) {
     this.window = window;
@@ -45,9 +46,8 @@ final class Timeline {
       return;
     }
     settle(previous.from, Version.OPEN);
-    if (window.isSnapshot() && shown != null) {
-      changes.accept(new Change(Operation.READ, shown.from, null, shown));
-    }
+    open();
+    opened = false;
     covering.clear();
     previous = null;
     shown = null;
@@ -60,11 +60,19 @@ final class Timeline {
       Version winner = winnerAt(at);
       Instant from = window.from();
       if (winner != shown && (from == null || !at.isBefore(from))) {
+        open();
         changes.accept(Change.between(at, shown, winner));
       }
       shown = winner;
       at = winner == null ? Version.OPEN : winner.to;
     }
+  }
+
+  private void open() {
+    if (!opened && window.opens() && shown != null) {
+      changes.accept(new Change(Operation.READ, shown.from, null, shown));
+    }
+    opened = true;
   }
 
   private @Nullable Version winnerAt(Instant at) {

@@ -6,7 +6,7 @@ import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
 
 /** A row's values for a span of time. Compared by identity. */
-final class Version {
+public final class Version {
   /** The end of a version that outlasts the window. */
   static final Instant OPEN = Instant.MAX;
 
@@ -32,6 +32,10 @@ final class Version {
       }
     }
     size = total;
+  }
+
+  public @Nullable Object value(int column) {
+    return values[column];
   }
 
   /** Built once: a version is one event's after image and the next one's before image. */

@@ -3,6 +3,7 @@ package dev.asof.source;
 import dev.asof.engine.Column;
 import dev.asof.engine.ColumnType;
 import dev.asof.engine.Dialect;
+import dev.asof.engine.KeyText;
 import dev.asof.engine.Sql;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -61,6 +62,15 @@ final class VersionSql {
    */
   List<Sql> touching(String selection, String restriction) {
     return touching(selection, selection, restriction);
+  }
+
+  /** Selects from the versions that cover an instant, whatever the window. */
+  List<Sql> covering(String selection, Sql at) {
+    return select(
+        selection,
+        selection,
+        Sql.format("%s <= %s", from, at),
+        Sql.format("%s > %s AND %s <= %s", to, at, from, at));
   }
 
   /** Selects columns, start and end from them. A current row's end is NULL. */
@@ -153,10 +163,16 @@ final class VersionSql {
   }
 
   private List<Sql> select(Object current, Object ended, Sql ifCurrent, Sql ifEnded) {
+    Sql key =
+        window.key().isEmpty()
+            ? Sql.of("")
+            : Sql.format("%s AND ", KeyText.match(dialect, "v.", table.key(), window.key()));
     return List.of(
         Sql.format(
-            "SELECT %s FROM %s WHERE %s", current, table.currentRows(dialect, "v"), ifCurrent),
-        Sql.format("SELECT %s FROM %s WHERE %s", ended, table.endedRows(dialect, "v"), ifEnded));
+            "SELECT %s FROM %s WHERE %s%s",
+            current, table.currentRows(dialect, "v"), key, ifCurrent),
+        Sql.format(
+            "SELECT %s FROM %s WHERE %s%s", ended, table.endedRows(dialect, "v"), key, ifEnded));
   }
 
   private Sql bound(Instant instant) {

@@ -178,7 +178,8 @@ final class ViewBinder {
   }
 
   private List<Output> outputs(List<Selected> selected, List<Node> nodes) throws SQLException {
-    List<@Nullable ColumnType> types = session.catalog().resultTypes(probe(selected, nodes));
+    List<@Nullable ColumnType> types =
+        session.catalog().typesOf(session.resultColumns(probe(selected, nodes)));
     List<Output> outputs = new ArrayList<>();
     int next = 0;
     for (Selected one : selected) {

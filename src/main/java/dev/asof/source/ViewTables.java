@@ -46,11 +46,10 @@ final class ViewTables {
     String affectedKeys = window.isIncremental() ? affectedKeys(survey) : "";
     for (Node node : view.nodes()) {
       String restriction = "";
-      if (window.isIncremental()) {
-        restriction =
-            gathered.isEmpty()
-                ? exists(affectedKeys, "k", handles(node), i -> "k.c" + i, this::own)
-                : referenced(node);
+      if (gathered.isEmpty() && window.isIncremental()) {
+        restriction = exists(affectedKeys, "k", handles(node), i -> "k.c" + i, this::own);
+      } else if (!gathered.isEmpty() && (window.isIncremental() || !window.key().isEmpty())) {
+        restriction = referenced(node);
       }
       gathered.add(versions(node, restriction, until));
     }
@@ -79,13 +78,13 @@ final class ViewTables {
       List<Sql> selects = new ArrayList<>();
       TemporalTable temporal = node.temporal();
       if (temporal != null && (index == 0 || survey.hasChanged(node.name()))) {
-        selects.addAll(new VersionSql(dialect, temporal, window).changed(selection));
+        selects.addAll(sql(node, temporal).changed(selection));
       }
       for (String condition : reachedFromBelow.getOrDefault(index, List.of())) {
         selects.addAll(
             temporal == null
                 ? List.of(staticRows(node, selection, condition))
-                : new VersionSql(dialect, temporal, window).touching(selection, condition));
+                : sql(node, temporal).touching(selection, condition));
       }
       if (!selects.isEmpty()) {
         List<ColumnType> types =
@@ -140,8 +139,7 @@ final class ViewTables {
     }
     ColumnType time = view.time(dialect);
     types.addAll(List.of(time, time));
-    List<Sql> selects =
-        new VersionSql(dialect, temporal, window).clipped(node.columns(), time, until, restriction);
+    List<Sql> selects = sql(node, temporal).clipped(node.columns(), time, until, restriction);
     String raw = workspace.define(name + "_raw", types, selects);
     return workspace.define(name, types, withoutOverlaps(raw, node, temporal));
   }
@@ -212,5 +210,9 @@ final class ViewTables {
 
   private String own(Column column) {
     return "v." + dialect.quote(column.name());
+  }
+
+  private VersionSql sql(Node node, TemporalTable table) {
+    return new VersionSql(dialect, table, node.parent() < 0 ? window : window.ofAllKeys());
   }
 }

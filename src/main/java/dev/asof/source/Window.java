@@ -1,25 +1,37 @@
 package dev.asof.source;
 
 import java.time.Instant;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A span of time to read: from {@code from} up to, but not including, {@code until}. A snapshot is
- * the empty span, and gives the rows that stand just before it.
+ * A span of time to read: from {@code from} up to, but not including, {@code until}.
  *
  * @param from null for the beginning
+ * @param opens whether each key's changes follow its row as it stands just before the span
+ * @param key the values of the one key to read; empty for all
  */
-record Window(@Nullable Instant from, Instant until) {
+record Window(@Nullable Instant from, Instant until, boolean opens, List<Object> key) {
+  Window(@Nullable Instant from, Instant until) {
+    this(from, until, false, List.of());
+  }
+
+  /** The empty span, which gives only the rows that stand just before it. */
   static Window snapshotBefore(Instant until) {
-    return new Window(until, until);
+    return new Window(until, until, true, List.of());
   }
 
   boolean isSnapshot() {
     return until.equals(from);
   }
 
-  /** Whether it concerns only some keys, not all of them. */
+  /** Whether it concerns only the keys that changed in it. */
   boolean isIncremental() {
-    return from != null && !isSnapshot();
+    return from != null && !opens;
+  }
+
+  /** The same span, for a table that another key belongs to. */
+  Window ofAllKeys() {
+    return new Window(from, until, opens, List.of());
   }
 }

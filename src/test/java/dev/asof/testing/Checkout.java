@@ -34,12 +34,14 @@ public final class Checkout {
         .collect(Collectors.joining(File.pathSeparator));
   }
 
-  public static Path pluginZip() throws IOException {
+  public static Path pluginZip() throws IOException { return archive("kafka-connect-asof"); }
+
+public static Path archive(String name) throws IOException {
     try (Stream<Path> files = Files.list(Path.of("target"))) {
       return files
-          .filter(file -> file.getFileName().toString().matches("kafka-connect-asof-[\\d.]+\\.zip"))
+          .filter(file -> file.getFileName().toString().matches(name + "-[\\d.]+\\.zip"))
           .findFirst()
-          .orElseThrow(() -> new IllegalStateException("No plugin zip: run mvn package."));
+          .orElseThrow(() -> new IllegalStateException("No zip of " + name + ": run mvn package."));
     }
   }
 

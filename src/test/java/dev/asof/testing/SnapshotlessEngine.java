@@ -20,6 +20,7 @@ import java.sql.SQLException;
 import java.time.Period;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.apache.kafka.common.config.types.Password;
@@ -133,6 +134,11 @@ public final class SnapshotlessEngine implements Engine {
   @Override
   public void avoidBlocking(Session session, boolean memoryOptimized) throws SQLException {
     postgres.avoidBlocking(session, memoryOptimized);
+  }
+
+  @Override
+  public Optional<String> blockingRemedy(Session session) {
+    return Optional.empty();
   }
 
   @Override

@@ -10,6 +10,7 @@ import dev.asof.engine.TableName;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -63,6 +64,13 @@ final class PostgresCatalog implements Catalog {
          WHERE r.relkind IN ('r', 'p') AND lower(s.nspname) = lower(%s)
            AND lower(r.relname) = lower(%s))))\
       """;
+
+  private static final String USER_FUNCTION =
+      "(p.provolatile <> 'i' AND p.pronamespace <> 'pg_catalog'::regnamespace)";
+
+  /** What the driver calls an identity column is no type of the server's. */
+  private static final Map<String, String> SERIALS =
+      Map.of("smallserial", "int2", "serial", "int4", "bigserial", "int8");
 
   private final Session session;
 
@@ -118,13 +126,15 @@ final class PostgresCatalog implements Catalog {
   }
 
   @Override
-  public List<@Nullable ColumnType> resultTypes(Sql query) throws SQLException {
+  public List<@Nullable ColumnType> typesOf(List<Session.ResultColumn> columns)
+      throws SQLException {
     List<@Nullable ColumnType> types = new ArrayList<>();
-    for (Session.ResultColumn column : session.resultColumns(query)) {
+    for (Session.ResultColumn column : columns) {
       String name =
           session.one(
               Sql.format(
-                  "SELECT format_type(CAST(%s AS regtype), -1)", Sql.parameter(column.typeName())),
+                  "SELECT format_type(CAST(%s AS regtype), -1)",
+                  Sql.parameter(SERIALS.getOrDefault(column.typeName(), column.typeName()))),
               row -> row.getString(1));
       if (name.equals("numeric") && column.precision() > 0) {
         name += "(" + column.precision() + "," + column.scale() + ")";
@@ -138,18 +148,32 @@ final class PostgresCatalog implements Catalog {
 
   @Override
   public List<String> impureFunctions(List<String> names) throws SQLException {
-    return names.isEmpty()
-        ? names
-        : session.list(
-            Sql.format(
-                """
-                SELECT DISTINCT f FROM unnest(%s) f
-                JOIN pg_proc p ON p.proname IN (lower(regexp_replace(f, '.*[.]', '')), regexp_replace(f, '.*[.]', ''))
-                WHERE p.provolatile = 'v' OR p.proretset OR p.prokind <> 'f'
-                   OR (p.provolatile = 's' AND p.pronamespace <> 'pg_catalog'::regnamespace)\
-                """,
-                Sql.parameter(names.toArray(String[]::new))),
-            row -> row.getString(1));
+    return functions(
+        names, "p.provolatile = 'v' OR p.proretset OR p.prokind <> 'f' OR " + USER_FUNCTION);
+  }
+
+  @Override
+  public List<String> userFunctions(List<String> names) throws SQLException {
+    return functions(names, USER_FUNCTION);
+  }
+
+  private List<String> functions(List<String> names, String condition) throws SQLException {
+    Sql query =
+        Sql.format(
+            """
+            SELECT DISTINCT f FROM unnest(%s) f
+            JOIN pg_proc p ON p.proname IN (lower(regexp_replace(f, '.*[.]', '')), regexp_replace(f, '.*[.]', ''))
+            WHERE %s\
+            """,
+            Sql.parameter(names.toArray(String[]::new)), condition);
+    return names.isEmpty() ? names : session.list(query, row -> row.getString(1));
+  }
+
+  @Override
+  public long estimatedRows(TableName name) throws SQLException {
+    return session.one(
+        Sql.format("SELECT GREATEST(MAX(reltuples), 0) FROM pg_class WHERE oid = %s", oid(name)),
+        row -> (long) row.getDouble(1));
   }
 
   @Override

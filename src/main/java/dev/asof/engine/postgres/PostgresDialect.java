@@ -107,4 +107,24 @@ final class PostgresDialect implements Dialect {
         .formatted(
             quote(table), quote(column.name()), type.declaration(), column.type().collation());
   }
+
+  @Override
+  public String routineParameter(String name, int position) {
+    return "$" + position;
+  }
+
+  @Override
+  public Sql minusMillis(Sql time, long millis) {
+    return Sql.format("(%s - interval '%s milliseconds')", time, millis);
+  }
+
+  @Override
+  public String kill(long session) {
+    return "SELECT pg_terminate_backend(" + session + ")";
+  }
+
+  @Override
+  public String keepAllHistory(TableName table) {
+    return "";
+  }
 }

@@ -16,6 +16,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Properties;
 import java.util.concurrent.atomic.AtomicLong;
 import org.postgresql.Driver;
@@ -111,6 +112,11 @@ public final class PostgresEngine implements Engine {
   @Override
   public void avoidBlocking(Session session, boolean memoryOptimized) {
     // Readers never wait for writers.
+  }
+
+  @Override
+  public Optional<String> blockingRemedy(Session session) {
+    return Optional.empty();
   }
 
   @Override

@@ -144,9 +144,10 @@ final class SqlServerCatalog implements Catalog {
 
   /** Text is taken as Unicode, since the result does not say which code page it is in. */
   @Override
-  public List<@Nullable ColumnType> resultTypes(Sql query) throws SQLException {
+  public List<@Nullable ColumnType> typesOf(List<Session.ResultColumn> columns)
+      throws SQLException {
     List<@Nullable ColumnType> types = new ArrayList<>();
-    for (Session.ResultColumn column : session.resultColumns(query)) {
+    for (Session.ResultColumn column : columns) {
       int length = column.precision() > SqlServerTypes.LONGEST_VARBINARY ? 0 : column.precision();
       types.add(
           column.typeName().matches("n?(var)?char|n?text|sysname")
@@ -157,10 +158,25 @@ final class SqlServerCatalog implements Catalog {
     return types;
   }
 
-  /** A user-defined function, which can read anything, is always called with its schema. */
   @Override
   public List<String> impureFunctions(List<String> names) {
+    return userFunctions(names);
+  }
+
+  /** A user-defined function, which can read anything, is always called with its schema. */
+  @Override
+  public List<String> userFunctions(List<String> names) {
     return names.stream().filter(name -> name.contains(".")).toList();
+  }
+
+  @Override
+  public long estimatedRows(TableName table) throws SQLException {
+    return session.one(
+        Sql.format(
+            "SELECT SUM(p.rows) FROM sys.partitions p WHERE p.object_id = OBJECT_ID(%s) AND"
+                + " p.index_id IN (0, 1)",
+            name(table)),
+        row -> row.getLong(1));
   }
 
   @Override

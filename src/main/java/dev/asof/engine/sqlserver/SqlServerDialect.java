@@ -118,4 +118,26 @@ final class SqlServerDialect implements Dialect {
             column.type().collation(),
             column.is(Column.Trait.NULLABLE) ? "NULL" : "NOT NULL");
   }
+
+  @Override
+  public String routineParameter(String name, int position) {
+    return "@" + name;
+  }
+
+  /** A date takes no milliseconds, and the older types would round the result. */
+  @Override
+  public Sql minusMillis(Sql time, long millis) {
+    return Sql.format("DATEADD(millisecond, -%s, CAST(%s AS datetime2(7)))", millis, time);
+  }
+
+  @Override
+  public String kill(long session) {
+    return "KILL " + session;
+  }
+
+  @Override
+  public String keepAllHistory(TableName table) {
+    return "ALTER TABLE %s SET (SYSTEM_VERSIONING = ON (HISTORY_RETENTION_PERIOD = INFINITE))"
+        .formatted(quote(table));
+  }
 }

@@ -15,6 +15,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import java.util.Optional;
 import java.util.Properties;
 import java.util.stream.Collectors;
 
@@ -113,6 +114,19 @@ public final class SqlServerEngine implements Engine {
                     """));
     session.execute(
         "SET TRANSACTION ISOLATION LEVEL " + (snapshot ? "SNAPSHOT" : "READ COMMITTED"));
+  }
+
+  @Override
+  public Optional<String> blockingRemedy(Session session) throws SQLException {
+    Sql blocked =
+        Sql.of(
+            """
+            SELECT name FROM sys.databases
+            WHERE name = DB_NAME() AND snapshot_isolation_state <> 1 AND is_read_committed_snapshot_on = 0\
+            """);
+    return session.list(blocked, row -> row.getString(1)).stream()
+        .findFirst()
+        .map(name -> "ALTER DATABASE " + DIALECT.quote(name) + " SET ALLOW_SNAPSHOT_ISOLATION ON");
   }
 
   @Override

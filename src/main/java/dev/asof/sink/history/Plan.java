@@ -10,4 +10,8 @@ public record Plan(List<Row> inserts, List<Amendment> amendments, List<Mark> mar
       return before.endingAt(after.until()).equals(after);
     }
   }
+
+  public boolean changesRows() {
+    return !inserts.isEmpty() || !amendments.isEmpty();
+  }
 }

@@ -26,7 +26,7 @@ public final class Planner {
 
   private final Rules rules;
   private final NavigableMap<Instant, Point> points;
-  private final List<Segment> segments = new ArrayList<>();
+  private final boolean ownFirstRow; private final List<Segment> segments = new ArrayList<>();
   private final List<Mark> marks = new ArrayList<>();
 
   /** The tick of the earliest new event. Nothing before it changes, but for a row's end. */
@@ -36,9 +36,8 @@ public final class Planner {
   private boolean anyRow;
   private int version;
 
-  private Planner(Rules rules, NavigableMap<Instant, Point> points) {
-    this.rules = rules;
-    this.points = points;
+  private Planner(Rules rules, List<Row> rows, List<Mark> stored) { this.rules = rules; points = Points.recover(rules, rows, stored);
+ownFirstRow = rules.startOfTime() != null && stored.stream().anyMatch(mark -> mark.kind() == Mark.Kind.FIRST);
   }
 
   /**
@@ -49,15 +48,38 @@ public final class Planner {
    * @param marks likewise
    */
   public static Plan plan(Rules rules, List<Row> rows, List<Mark> marks, List<Event> events) {
-    Planner planner = new Planner(rules, Points.recover(rules, rows, marks));
-    Type1 type1 =
-        rules.type1().isEmpty() ? null : new Type1(rules, planner.points.values(), marks, events);
+    Planner planner = new Planner(rules, rows, marks);
+    Type1 type1 = Type1.of(rules, planner.points.values(), marks, events, Instant.MIN);
     events.forEach(planner::add);
-    planner.points.values().forEach(planner::layOut);
+    return planner.finish(type1, marks);
+  }
+
+  /**
+   * Plans one key so that, over a range, its history is that of these events and no others. The
+   * plan's marks take the place of those in the range.
+   *
+   * @param truth its changes in the range, after its last earlier version if that still stood
+   */
+  public static Plan mend(
+      Rules rules, List<Row> rows, List<Mark> marks, List<Event> truth, Range range) {
+    Planner planner = new Planner(rules, rows, marks);
+    List<Event> events = Mending.within(range, truth);
+    Type1 type1 = Type1.of(rules, planner.points.values(), marks, events, range.until());
+    planner.earliest = range.from() == null ? Instant.MIN : rules.tick().apply(range.from());
+    Mending mending = new Mending(rules, planner.points, rows, planner.earliest, range);
+    events.forEach(planner::add);
+    mending.putRowsBack();
+    Plan plan = planner.finish(type1, List.of());
+    plan.amendments().addAll(mending.undoDoubles());
+    return plan;
+  }
+
+  private Plan finish(@Nullable Type1 type1, List<Mark> stored) {
+    points.values().forEach(this::layOut);
     if (type1 != null) {
-      planner.overwrite(type1, marks);
+      overwrite(type1, stored);
     }
-    return planner.difference();
+    return difference();
   }
 
   private void add(Event event) {
@@ -169,8 +191,7 @@ public final class Planner {
       return start;
     }
     // A first row that another loader dated otherwise stays so.
-    if (stored != null && !stored.isVoid() && segments.isEmpty()) {
-      return point.tick;
+    if (stored != null && !stored.isVoid() && segments.isEmpty() && !ownFirstRow) { return point.tick;
     }
     marks.add(new Mark(point.stamp, Mark.Kind.FIRST, List.of()));
     return start;

@@ -29,8 +29,8 @@ final class Points {
     List<Row> ordered = new ArrayList<>(rows);
     ordered.sort(Comparator.comparing(Row::from).thenComparing(Row::until));
     for (Row row : ordered) {
-      Instant start = start(rules, row, rows, marks);
-      addRow(points, start, row, speakers.get(start));
+      Instant start = start(rules, row, rows, marks, speakers);
+      addRow(points, start, row, speakers.get(start), rules.gapped());
     }
     addEnds(points);
     speakers.forEach(
@@ -48,28 +48,29 @@ final class Points {
   }
 
   /** A row that is shown from the start of time begins where a mark says. */
-  private static Instant start(Rules rules, Row row, List<Row> rows, List<Mark> marks) {
-    if (!row.from().equals(rules.startOfTime())) {
+  private static Instant start(Rules rules, Row row, List<Row> rows, List<Mark> marks, Map<Instant, Mark> speakers) { if (!row.from().equals(rules.startOfTime())) {
       return row.from();
     }
     return marks.stream()
         .filter(mark -> mark.kind() == Mark.Kind.FIRST)
         .map(mark -> rules.tick().apply(mark.stamp().at()))
         .filter(tick -> tick.isBefore(row.until()))
-        .filter(tick -> rows.stream().noneMatch(other -> other.from().equals(tick)))
+        .filter(tick -> rows.stream().noneMatch(other -> other.from().equals(tick) && (!other.isVoid() || isDelete(speakers.get(tick)))))
         .min(Comparator.naturalOrder())
         .orElse(row.from());
   }
 
-  private static void addRow(
-      NavigableMap<Instant, Point> points, Instant start, Row row, @Nullable Mark mark) {
-    boolean undone = mark != null && mark.isDelete() && !row.deleted();
+  private static boolean isDelete(@Nullable Mark mark) { return mark != null && mark.isDelete(); }
+
+private static void addRow(
+      NavigableMap<Instant, Point> points, Instant start, Row row, @Nullable Mark mark, boolean gapped) {
+    boolean undone = isDelete(mark) && !row.deleted();
     if (row.isVoid() && !undone) {
       return;
     }
     Stamp stamp = mark == null ? Stamp.of(start) : mark.stamp();
     Point point = new Point(start, stamp, undone || row.deleted() ? null : row.values());
-    point.row = undone ? row.endingAt(row.from()) : row;
+    point.row = undone && gapped ? row.endingAt(row.from()) : row;
     point.mark = mark;
     points.put(start, point);
   }

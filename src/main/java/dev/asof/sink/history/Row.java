@@ -25,6 +25,10 @@ public record Row(
     return !until.isAfter(from);
   }
 
+  boolean covers(Instant at) {
+    return !from.isAfter(at) && until.isAfter(at);
+  }
+
   Row endingAt(Instant end) {
     return new Row(id, from, end, values, deleted, version);
   }

@@ -1,5 +1,6 @@
 package dev.asof.sink.history;
 
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -14,7 +15,22 @@ final class Type1 {
   private final List<Mark> evidence = new ArrayList<>();
   private @Nullable Event upsert;
 
-  Type1(Rules rules, Collection<Point> stored, List<Mark> marks, List<Event> events) {
+  /** Null without Type-1 columns. What is stored of the time before {@code trusted} is ignored. */
+  static @Nullable Type1 of(
+      Rules rules,
+      Collection<Point> stored,
+      List<Mark> marks,
+      List<Event> events,
+      Instant trusted) {
+    return rules.type1().isEmpty() ? null : new Type1(rules, stored, marks, events, trusted);
+  }
+
+  private Type1(
+      Rules rules,
+      Collection<Point> stored,
+      List<Mark> marks,
+      List<Event> events,
+      Instant trusted) {
     columns = rules.type1();
     stamps = new Stamp[columns.size()];
     latest = new Object[columns.size()];
@@ -26,6 +42,7 @@ final class Type1 {
       }
     }
     marks.stream().filter(Mark::isUpsert).forEach(evidence::add);
+    evidence.removeIf(mark -> mark.stamp().at().isBefore(trusted));
     if (held != null) {
       for (Mark mark : evidence) {
         Values sent = held;

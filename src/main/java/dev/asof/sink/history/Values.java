@@ -10,6 +10,10 @@ public final class Values {
   /** Stands for a value that the feed did not send because it had not changed. */
   public static final Object UNAVAILABLE = new Object();
 
+  private static final int BYTES_PER_RECORD = 600;
+  private static final int BYTES_PER_VALUE = 120;
+  private static final int BYTES_PER_CHARACTER = 4;
+
   private final @Nullable Object[] items;
 
   /** Takes over the array. */
@@ -58,6 +62,46 @@ public final class Values {
       return a == null ? -1 : 1;
     }
     return ValueText.format(a).compareTo(ValueText.format(b));
+  }
+
+  static int compareAll(Values a, Values b) {
+    int order = 0;
+    for (int i = 0; i < a.items.length && order == 0; i++) {
+      order = compare(a.items[i], b.items[i]);
+    }
+    return order;
+  }
+
+  /** The first values, which are the key's. */
+  public Values first(int count) {
+    return new Values(Arrays.copyOf(items, count));
+  }
+
+  public boolean startsWith(Values key) {
+    for (int i = 0; i < key.items.length; i++) {
+      if (!Objects.deepEquals(items[i], key.items[i])) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** A rough heap cost of an event with these values, allowing for its record and before image. */
+  public long heapBytes() {
+    long size = BYTES_PER_RECORD + (long) items.length * BYTES_PER_VALUE;
+    for (Object item : items) {
+      if (item instanceof String text) {
+        size += (long) text.length() * BYTES_PER_CHARACTER;
+      } else if (item instanceof byte[] binary) {
+        size += (long) binary.length * BYTES_PER_CHARACTER;
+      }
+    }
+    return size;
+  }
+
+  /** The values, followed by room for more. */
+  public @Nullable Object[] toArray(int length) {
+    return Arrays.copyOf(items, length);
   }
 
   @Override

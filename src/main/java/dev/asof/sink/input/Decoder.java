@@ -1,18 +1,16 @@
 package dev.asof.sink.input;
 
+import dev.asof.event.ChangeFeed;
+import dev.asof.event.ChangeType;
 import dev.asof.event.Envelope;
-import dev.asof.event.FieldReader;
 import dev.asof.event.Fields;
-import dev.asof.event.ValueException;
+import dev.asof.event.Operation;
 import dev.asof.sink.history.Stamp;
-import dev.asof.sink.history.Values;
-import java.nio.ByteBuffer;
-import java.nio.charset.StandardCharsets;
 import java.time.Instant;
-import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.errors.DataException;
 import org.apache.kafka.connect.sink.SinkRecord;
@@ -22,37 +20,46 @@ import org.jspecify.annotations.Nullable;
 public final class Decoder {
   private final InputSettings settings;
   private final Shapes shapes;
-  private final ByteBuffer placeholderBytes;
-  private final String placeholderBase64;
-
+  private final EventMaker events;
   private @Nullable Shape flatShape;
-  private int timePlace;
-  private int deletedPlace;
+  private Shape.@Nullable Field timeField;
+  private Shape.@Nullable Field deletedField;
 
   public Decoder(InputSettings settings) {
     this.settings = settings;
     shapes = new Shapes(settings);
-    byte[] bytes = settings.placeholder().getBytes(StandardCharsets.UTF_8);
-    placeholderBytes = ByteBuffer.wrap(bytes);
-    placeholderBase64 = Base64.getEncoder().encodeToString(bytes);
+    events = new EventMaker(settings);
+  }
+
+  /** The shape of AsOf's own events with these schemas. */
+  public Shape shape(Schema key, Schema row) {
+    return shapes.of(key, row, "", FeedKind.ASOF);
   }
 
   /** Null for a record that says nothing of a row, such as the tombstone after a delete. */
   public @Nullable Incoming decode(SinkRecord record) {
+    Said said = read(record);
+    return said == null ? null : new Incoming(record, said.shape(), said.type(), events.of(said));
+  }
+
+  private @Nullable Said read(SinkRecord record) {
     Object value = record.value();
     if (value != null && !(value instanceof Struct) && !(value instanceof Map)) {
       throw new DataException("The record's value has no fields. Check value.converter.");
     }
-    String timeField = settings.timeField();
-    if (timeField != null) {
-      return value == null ? tombstone(record) : flat(record, value, timeField);
+    String time = settings.timeField();
+    if (value == null) {
+      return time == null ? null : tombstone(record);
     }
-    return value == null ? null : envelope(record, value);
+    if ((time == null || ChangeFeed.FIELDS.contains(time)) && Fields.has(value, ChangeFeed.TYPE)) {
+      return changeRow(record, value);
+    }
+    return time == null ? envelope(record, value) : flat(record, value, time);
   }
 
-  private @Nullable Incoming envelope(SinkRecord record, Object value) {
+  private @Nullable Said envelope(SinkRecord record, Object value) {
     Object source = Fields.get(value, Envelope.SOURCE);
-    if (source == null || !(Fields.get(value, Envelope.OPERATION) instanceof String operation)) {
+    if (source == null || !(Fields.get(value, Envelope.OPERATION) instanceof String code)) {
       throw new DataException(
           Fields.has(value, "payload")
               ? "The record holds its schema. Set value.converter.schemas.enable=true."
@@ -61,15 +68,15 @@ public final class Decoder {
                   + InputSettings.TIME_FIELD
                   + ".");
     }
-    boolean deleted = operation.equals("d");
-    if (operation.equals("m")) {
+    if (code.equals("m")) {
       return null;
     }
+    Operation operation = Operation.coded(code);
+    boolean deleted = operation == Operation.DELETE;
     Object row = Fields.get(value, deleted ? Envelope.BEFORE : Envelope.AFTER);
-    boolean upsert = operation.equals("c") || operation.equals("u") || operation.equals("r");
-    if (!deleted && (!upsert || row == null)) {
+    if (operation == null || (!deleted && row == null)) {
       throw new DataException(
-          operation.equals("t")
+          code.equals("t")
               ? "The event is a truncate, which does not say which rows it ended."
               : "The envelope's op is not c, u, d or r, or it lacks an after image.");
     }
@@ -84,41 +91,71 @@ public final class Decoder {
     if (row == null && value instanceof Struct struct && Fields.has(value, Envelope.AFTER)) {
       layout = struct.schema().field(Envelope.AFTER).schema();
     }
-    Shape shape = shapes.of(record.key(), layout, hints, !own);
-    Stamp stamp = own ? Stamps.ofAsOf(source) : Stamps.ofDebezium(record, source);
-    return new Incoming(record, shape, stamp, deleted, values(shape, record, row, deleted, !own));
+    FeedKind kind = own ? FeedKind.ASOF : FeedKind.DEBEZIUM;
+    return new Said(
+        record,
+        kind,
+        shapes.of(record.key(), layout, hints, kind),
+        own ? Stamps.ofAsOf(source) : Stamps.ofDebezium(record, source),
+        operation.changeType(),
+        row,
+        operation == Operation.UPDATE ? Fields.get(value, Envelope.BEFORE) : null,
+        operation != Operation.CREATE);
   }
 
-  private Incoming flat(SinkRecord record, Object row, String timeField) {
-    Shape shape = shapes.of(record.key(), row, "", false);
+  private Said changeRow(SinkRecord record, Object row) {
+    ChangeType type = ChangeType.labelled(Fields.get(row, ChangeFeed.TYPE));
+    if (type == null) {
+      throw new DataException(
+          "Field "
+              + ChangeFeed.TYPE
+              + " is not insert, update_preimage, update_postimage or delete.");
+    }
+    String hints = row instanceof Struct ? null : Fields.header(record, ChangeFeed.TYPES_HEADER);
+    Shape shape = shapes.of(record.key(), row, hints == null ? "" : hints, FeedKind.CHANGE_FEED);
+    Stamp stamp =
+        Stamp.of(Stamps.instant(Fields.get(row, ChangeFeed.TIMESTAMP), ChangeFeed.TIMESTAMP));
+    return new Said(
+        record, FeedKind.CHANGE_FEED, shape, stamp, type, row, null, type != ChangeType.INSERT);
+  }
+
+  private Said flat(SinkRecord record, Object row, String time) {
+    Shape shape = shapes.of(record.key(), row, "", FeedKind.FLAT);
     if (shape != flatShape) {
-      timePlace = place(shape, timeField);
-      deletedPlace = place(shape, settings.deletedField());
+      timeField = find(shape, time);
+      deletedField = find(shape, settings.deletedField());
       flatShape = shape;
     }
-    Values values = values(shape, record, row, false, true);
-    Instant at = Stamps.instant(timePlace < 0 ? null : values.get(timePlace), timeField);
-    boolean deleted = deletedPlace >= 0 && isTrue(values.get(deletedPlace));
-    return new Incoming(record, shape, Stamps.ofFlat(record, at), deleted, values);
+    Instant at = Stamps.instant(timeField == null ? null : EventMaker.read(timeField, row), time);
+    boolean deleted = deletedField != null && isTrue(EventMaker.read(deletedField, row));
+    return new Said(
+        record,
+        FeedKind.FLAT,
+        shape,
+        Stamps.ofFlat(record, at),
+        deleted ? ChangeType.DELETE : ChangeType.UPDATE_POSTIMAGE,
+        row,
+        null,
+        false);
   }
 
   /** A flat feed with no field for deletes has only the record's timestamp to date them. */
-  private @Nullable Incoming tombstone(SinkRecord record) {
+  private @Nullable Said tombstone(SinkRecord record) {
     if (settings.deletedField() != null) {
       return null;
     }
     if (record.timestamp() == null) {
       throw new DataException("The tombstone has no timestamp.");
     }
-    Shape shape = shapes.of(record.key(), null, "", false);
+    Shape shape = shapes.of(record.key(), null, "", FeedKind.FLAT);
     Stamp stamp = Stamps.ofFlat(record, Instant.ofEpochMilli(record.timestamp()));
-    return new Incoming(record, shape, stamp, true, values(shape, record, null, true, false));
+    return new Said(record, FeedKind.FLAT, shape, stamp, ChangeType.DELETE, null, null, true);
   }
 
-  private static int place(Shape shape, @Nullable String name) {
+  private static Shape.@Nullable Field find(Shape shape, @Nullable String name) {
     List<Shape.Field> found =
         name == null ? List.of() : Loose.matches(shape.fields(), Shape.Field::name, name);
-    return found.isEmpty() ? -1 : shape.fields().indexOf(found.get(0));
+    return found.isEmpty() ? null : found.get(0);
   }
 
   private static boolean isTrue(@Nullable Object flag) {
@@ -127,54 +164,5 @@ public final class Decoder {
       throw new DataException("The field in " + InputSettings.DELETED_FIELD + " is not a boolean.");
     }
     return text.equalsIgnoreCase("true") || text.equals("1");
-  }
-
-  private Values values(
-      Shape shape, SinkRecord record, @Nullable Object row, boolean keyOnly, boolean placeholders) {
-    List<Shape.Field> fields = shape.fields();
-    @Nullable Object[] values = new Object[fields.size()];
-    for (int i = 0; i < values.length; i++) {
-      Shape.Field field = fields.get(i);
-      if (field.key()) {
-        values[i] = decode(field, keyValue(field, record.key(), row));
-      } else if (!keyOnly) {
-        Object raw = Fields.get(row, field.wireName());
-        values[i] = placeholders && isPlaceholder(raw) ? Values.UNAVAILABLE : decode(field, raw);
-      }
-    }
-    return new Values(values);
-  }
-
-  private Object keyValue(Shape.Field field, @Nullable Object key, @Nullable Object row) {
-    Object value = Fields.get(key, field.wireName());
-    value = value != null ? value : Fields.get(row, field.wireName());
-    boolean bare = !(key instanceof Struct) && !(key instanceof Map);
-    if (value == null && row == null && bare && settings.keyFields().size() == 1) {
-      value = key;
-    }
-    if (value == null) {
-      throw new DataException("Key field " + field.name() + " is NULL or missing.");
-    }
-    return value;
-  }
-
-  private boolean isPlaceholder(@Nullable Object raw) {
-    if (raw instanceof String text) {
-      return text.equals(settings.placeholder()) || text.equals(placeholderBase64);
-    }
-    return placeholderBytes.equals(raw instanceof byte[] bytes ? ByteBuffer.wrap(bytes) : raw);
-  }
-
-  private static @Nullable Object decode(Shape.Field field, @Nullable Object raw) {
-    FieldReader reader = field.reader();
-    try {
-      return raw == null || reader == null ? raw : reader.decode(raw);
-    } catch (ValueException e) {
-      throw new DataException("The value of field " + field.name() + " " + e.getMessage() + ".");
-    } catch (RuntimeException e) {
-      // The cause may quote the value.
-      throw new DataException(
-          "The value of field " + field.name() + " is not of type " + field.type() + ".");
-    }
   }
 }

@@ -8,11 +8,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * How one topic's records are read.
  *
+ * @param periodFields the start and the end of valid time, in a bitemporal table
  * @param timeField makes them flat rows; null for envelopes
  * @param keyFields empty to use the record's key
  * @param fieldTypes readers by field name, for what the records themselves do not say
  */
 public record InputSettings(
+    HistoryMode mode,
+    List<String> periodFields,
     @Nullable String timeField,
     @Nullable String deletedField,
     List<String> keyFields,
@@ -23,4 +26,6 @@ public record InputSettings(
   public static final String DELETED_FIELD = "event.deleted.field";
   public static final String KEY_FIELDS = "business.key.fields";
   public static final String FIELD_TYPES = "field.types";
+
+  public static final String PERIOD_FIELDS = "business.period.columns";
 }

@@ -3,18 +3,37 @@ package dev.asof.sink.input;
 import dev.asof.event.DataType;
 import dev.asof.event.FieldReader;
 import dev.asof.event.Names;
+import java.util.HashSet;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The fields of a run of records. Compared by identity; a decoder reuses one while it can. */
 public final class Shape {
+  /** What a field is for. The last four are an audit table's own, and come from no field. */
+  public enum Use {
+    KEY,
+    VALUE,
+    SPAN_START,
+    SPAN_END,
+    CHANGE_TYPE,
+    COMMIT_TIMESTAMP,
+    COMMIT_VERSION,
+    COMMIT_POSITION;
+
+    /** Whether its value is an {@code Instant}, which is cut to its column's precision. */
+    public boolean isInstant() {
+      return this == SPAN_START || this == SPAN_END || this == COMMIT_TIMESTAMP;
+    }
+  }
+
   /**
    * One field.
    *
    * @param wireName its name in the record
    * @param reader null where neither a schema nor a setting gives its type
    */
-  public record Field(String wireName, @Nullable FieldReader reader, boolean key) {
+  public record Field(String wireName, @Nullable FieldReader reader, Use use) {
     /** The name of its column at the source. */
     public String name() {
       return Names.column(wireName);
@@ -23,18 +42,42 @@ public final class Shape {
     public @Nullable DataType type() {
       return reader == null ? null : reader.type();
     }
+
+    public boolean key() {
+      return use == Use.KEY;
+    }
   }
 
-  private final List<Field> fields;
-  private final boolean mayHoldBase64Decimals;
+  /** Orders the changes of one instant in an audit table, for feeds that can have several. */
+  public static final String POSITION_FIELD = "_commit_position";
 
-  Shape(List<Field> fields, boolean mayHoldBase64Decimals) {
+  private final List<Field> fields;
+  private final List<Field> recordKey;
+  private final boolean mayHoldBase64Decimals;
+  private final boolean keyedAsRecords;
+
+  Shape(List<Field> fields, List<Field> recordKey, boolean mayHoldBase64Decimals) {
     this.fields = fields;
+    this.recordKey = recordKey;
     this.mayHoldBase64Decimals = mayHoldBase64Decimals;
+    keyedAsRecords =
+        recordKey.isEmpty()
+            || new HashSet<>(recordKey)
+                .equals(fields.stream().filter(Field::key).collect(Collectors.toSet()));
   }
 
   public List<Field> fields() {
     return fields;
+  }
+
+  /** The fields of the record's own key, in the order of their names. */
+  List<Field> recordKey() {
+    return recordKey;
+  }
+
+  /** Whether the business key is the record's key. */
+  public boolean isKeyedAsRecords() {
+    return keyedAsRecords;
   }
 
   /** True of Debezium's events in JSON without a schema. */

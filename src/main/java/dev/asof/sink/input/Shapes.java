@@ -1,8 +1,12 @@
 package dev.asof.sink.input;
 
+import dev.asof.event.ChangeFeed;
+import dev.asof.event.DataType;
 import dev.asof.event.FieldReader;
+import dev.asof.event.Kind;
 import dev.asof.event.Names;
 import dev.asof.event.TypeHints;
+import dev.asof.sink.input.Shape.Use;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -21,8 +25,17 @@ final class Shapes {
   private static final int MOST_CACHED = 256;
 
   /** The parts are each a schema, a set of names, or null. */
-  private record Layout(
-      @Nullable Object key, @Nullable Object row, String hints, boolean debezium) {}
+  private record Layout(@Nullable Object key, @Nullable Object row, String hints, FeedKind kind) {}
+
+  private static final List<Shape.Field> AUDIT_FIELDS =
+      List.of(
+          auditField(ChangeFeed.TYPE, DataType.sized(Kind.UTF16, 16), Use.CHANGE_TYPE),
+          auditField(ChangeFeed.TIMESTAMP, DataType.of(Kind.TIMESTAMP), Use.COMMIT_TIMESTAMP),
+          auditField(ChangeFeed.VERSION, DataType.of(Kind.INT64), Use.COMMIT_VERSION),
+          auditField(
+              Shape.POSITION_FIELD,
+              DataType.sized(Kind.UTF16, Stamps.LONGEST_POSITION),
+              Use.COMMIT_POSITION));
 
   private final InputSettings settings;
   private final Map<Layout, Shape> cache = new HashMap<>();
@@ -38,8 +51,8 @@ final class Shapes {
    *
    * @param row a struct, a map, the schema of a struct that is absent, or null
    */
-  Shape of(@Nullable Object key, @Nullable Object row, String hints, boolean debezium) {
-    Layout layout = new Layout(layoutOf(key), layoutOf(row), hints, debezium);
+  Shape of(@Nullable Object key, @Nullable Object row, String hints, FeedKind kind) {
+    Layout layout = new Layout(layoutOf(key), layoutOf(row), hints, kind);
     if (last == null || !layout.equals(lastLayout)) {
       if (cache.size() > MOST_CACHED) {
         cache.clear();
@@ -70,29 +83,65 @@ final class Shapes {
     Map<String, @Nullable FieldReader> keys = readers(layout.key, hinted);
     Map<String, @Nullable FieldReader> all = new LinkedHashMap<>(keys);
     readers(layout.row, hinted).forEach(all::putIfAbsent);
+    if (layout.kind == FeedKind.CHANGE_FEED) {
+      ChangeFeed.FIELDS.forEach(all::remove);
+    }
+    all.replaceAll(this::declared);
     List<String> keyNames = keyNames(keys.keySet(), all.keySet());
     List<Shape.Field> fields = new ArrayList<>();
-    for (String name : keyNames) {
-      fields.add(new Shape.Field(name, declared(name, all.get(name)), true));
-    }
+    keyNames.forEach(
+        name -> fields.add(new Shape.Field(name, declared(name, all.get(name)), Use.KEY)));
     all.forEach(
         (name, reader) -> {
           if (!keyNames.contains(name)) {
-            fields.add(new Shape.Field(name, declared(name, reader), false));
+            fields.add(new Shape.Field(name, reader, Use.VALUE));
           }
         });
-    return new Shape(fields, layout.debezium && !(layout.row instanceof Schema));
+    if (settings.mode() == HistoryMode.BITEMPORAL) {
+      fields.add(spanField(0, Use.SPAN_START, all, layout));
+      fields.add(spanField(1, Use.SPAN_END, all, layout));
+    } else if (settings.mode() == HistoryMode.AUDIT) {
+      fields.addAll(layout.kind.isForeign() ? AUDIT_FIELDS : AUDIT_FIELDS.subList(0, 3));
+    }
+    List<Shape.Field> recordKey =
+        keys.keySet().stream()
+            .sorted()
+            .map(name -> new Shape.Field(name, all.get(name), Use.KEY))
+            .toList();
+    return new Shape(
+        fields, recordKey, layout.kind == FeedKind.DEBEZIUM && !(layout.row instanceof Schema));
+  }
+
+  private Shape.Field spanField(
+      int place, Use use, Map<String, @Nullable FieldReader> all, Layout layout) {
+    String wanted = settings.periodFields().get(place);
+    List<String> found = Loose.matches(all.keySet(), Names::column, wanted);
+    if (found.isEmpty() && layout.row != null) {
+      throw new DataException(
+          "The record has no field %s, which %s names."
+              .formatted(wanted, InputSettings.PERIOD_FIELDS));
+    }
+    String name = found.isEmpty() ? wanted : found.get(0);
+    return new Shape.Field(name, all.get(name), use);
+  }
+
+  private static Shape.Field auditField(String name, DataType type, Use use) {
+    return new Shape.Field(name, new FieldReader(type, value -> value), use);
   }
 
   private List<String> keyNames(Set<String> inKey, Set<String> all) {
     if (settings.keyFields().isEmpty()) {
-      if (inKey.isEmpty()) {
+      List<String> names =
+          inKey.stream()
+              .filter(name -> !Loose.contains(settings.periodFields(), Names.column(name)))
+              .toList();
+      if (names.isEmpty()) {
         throw new DataException(
             "The record's key has no fields. Name the business key in "
                 + InputSettings.KEY_FIELDS
                 + ".");
       }
-      return List.copyOf(inKey);
+      return names;
     }
     List<String> names = new ArrayList<>();
     for (String wanted : settings.keyFields()) {

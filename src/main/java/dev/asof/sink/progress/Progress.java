@@ -25,7 +25,7 @@ public final class Progress {
   /** Whether AsOf created that table. */
   public boolean created;
 
-  /** The table has at least this many rows, unless somebody has emptied it. */
+  /** The table has at least this many rows, unless somebody has deleted some. */
   public int leastRows;
 
   public String topic = "";

@@ -14,7 +14,9 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
@@ -103,7 +105,30 @@ public final class ProgressTable {
     return read().orElseThrow(() -> new SQLException(name + " has lost a row", "08000"));
   }
 
-  public Optional<Progress> read() throws SQLException {
+  /** Keeps writers out until the transaction ends, and changes nothing. */
+  public void hold() throws SQLException {
+    session.execute(
+        Sql.format("UPDATE %s SET updated_at = updated_at WHERE table_name = %s", table, ownRow));
+  }
+
+  /** The tables that a progress table knows, each with its topic. */
+  public static Map<TableName, String> topics(Session session, TableName progress)
+      throws SQLException {
+    Map<TableName, String> topics = new LinkedHashMap<>();
+    session.forEach(
+        Sql.format(
+            "SELECT table_name, topic FROM %s WHERE topic <> '' ORDER BY table_name",
+            session.dialect().quote(progress)),
+        row -> topics.put(progress.sibling(row.getString(1)), row.getString(2)));
+    return topics;
+  }
+
+  /** What is stored, read without the lock; empty also where there is no such table yet. */
+  public Optional<Progress> peek() throws SQLException {
+    return exists() ? read() : Optional.empty();
+  }
+
+  private Optional<Progress> read() throws SQLException {
     Sql query = Sql.format("SELECT %s FROM %s WHERE table_name = %s", STATE, table, ownRow);
     return session.list(query, this::read).stream().findFirst();
   }

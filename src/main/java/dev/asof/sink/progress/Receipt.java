@@ -1,9 +1,8 @@
 package dev.asof.sink.progress;
 
+import dev.asof.event.Fields;
 import dev.asof.event.Link;
-import java.nio.charset.StandardCharsets;
 import org.apache.kafka.connect.errors.DataException;
-import org.apache.kafka.connect.header.Header;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -17,15 +16,9 @@ public record Receipt(Link.Serial serial, @Nullable Link follows) {
   }
 
   private static @Nullable Link link(SinkRecord record, String name) {
-    Header header = record.headers().lastWithName(name);
-    if (header == null) {
-      return null;
-    }
+    String text = Fields.header(record, name);
     try {
-      return Link.parse(
-          header.value() instanceof byte[] bytes
-              ? new String(bytes, StandardCharsets.UTF_8)
-              : String.valueOf(header.value()));
+      return text == null ? null : Link.parse(text);
     } catch (IllegalArgumentException e) {
       throw new DataException("Header " + name + " is not as AsOf writes it.");
     }

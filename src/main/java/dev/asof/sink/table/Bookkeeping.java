@@ -8,6 +8,7 @@ import dev.asof.event.Times;
 import dev.asof.event.ValueException;
 import dev.asof.sink.history.Row;
 import dev.asof.sink.history.Rules;
+import dev.asof.sink.input.HistoryMode;
 import dev.asof.sink.input.Loose;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -50,9 +51,7 @@ final class Bookkeeping {
     Column from = columns.get(Role.VALID_FROM);
     Column to = columns.get(Role.VALID_TO);
     validity = from == null || to == null ? null : new Validity(from, to, settings, problems);
-    if (validity != null) {
-      columns.forEach((role, column) -> add(role, column, Objects.requireNonNull(validity)));
-    }
+    columns.forEach(this::add);
     for (Map.Entry<String, String> constant : settings.pairs(TableSettings.CONSTANTS)) {
       Column column = find(TableSettings.CONSTANTS, constant.getKey());
       if (column != null) {
@@ -68,6 +67,11 @@ final class Bookkeeping {
 
   void useLoadKey(long key) {
     loadKey = key;
+  }
+
+  /** Whether rows have a period, as all but an audit table's do. */
+  boolean hasPeriod() {
+    return validity != null;
   }
 
   Validity validity() {
@@ -103,7 +107,8 @@ final class Bookkeeping {
   private void find(Role role) {
     String name = settings.column(role);
     if (name == null) {
-      if (role == Role.VALID_FROM || role == Role.VALID_TO) {
+      if ((role == Role.VALID_FROM || role == Role.VALID_TO)
+          && settings.mode() != HistoryMode.AUDIT) {
         problems.add(role.setting, "A dimension needs this column.");
       }
       return;
@@ -115,7 +120,12 @@ final class Bookkeeping {
         return;
       }
     }
-    Column column = find(role.setting, name);
+    Column column =
+        find(
+            name.equals(TableSettings.TX_FROM) || name.equals(TableSettings.TX_TO)
+                ? TableSettings.HISTORY_MODE
+                : role.setting,
+            name);
     if (column != null && !role.accepts(column.type().kind())) {
       problems.add(
           role.setting,
@@ -144,11 +154,12 @@ final class Bookkeeping {
     return null;
   }
 
-  private void add(Role role, Column column, Validity periods) {
+  private void add(Role role, Column column) {
     entries.add(
         switch (role) {
-          case VALID_FROM -> new Entry(column, Written.ON_REWRITE, periods::storedFrom);
-          case VALID_TO -> new Entry(column, Written.ALWAYS, periods::storedTo);
+          case VALID_FROM ->
+              new Entry(column, Written.ON_REWRITE, row -> validity().storedFrom(row.from()));
+          case VALID_TO -> new Entry(column, Written.ALWAYS, row -> validity().storedTo(row));
           case CURRENT_FLAG -> flagEntry(column, Written.ALWAYS, Row::isOpen);
           case DELETED_FLAG -> flagEntry(column, Written.ON_REWRITE, Row::deleted);
           case VERSION ->

@@ -1,18 +1,24 @@
 package dev.asof.sink.table;
 
 import dev.asof.engine.Column;
+import dev.asof.engine.ColumnType;
+import dev.asof.engine.TimeGrid;
 import dev.asof.event.DataType;
 import dev.asof.event.Kind;
+import dev.asof.event.Times;
 import dev.asof.event.ValueException;
 import dev.asof.sink.history.Event;
 import dev.asof.sink.history.Values;
+import dev.asof.sink.input.HistoryMode;
 import dev.asof.sink.input.Incoming;
 import dev.asof.sink.input.InputSettings;
 import dev.asof.sink.input.Shape;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.regex.Pattern;
 import org.apache.kafka.connect.errors.DataException;
 import org.jspecify.annotations.Nullable;
@@ -23,14 +29,20 @@ final class Converter {
 
   private final Layout layout;
   private final List<Column> columns;
-  private final Validity validity;
+  private final Instant openFrom;
+  private final boolean fillsUnsent;
+  private final @Nullable ValidTime validTime;
   private final Map<Shape, int[]> places = new HashMap<>();
   private final Map<Column, DataType> outgrown = new LinkedHashMap<>();
 
   Converter(Layout layout) {
     this.layout = layout;
     columns = layout.data();
-    validity = layout.bookkeeping().validity();
+    openFrom =
+        layout.bookkeeping().hasPeriod() ? layout.bookkeeping().validity().openFrom() : Instant.MAX;
+    HistoryMode mode = layout.settings().mode();
+    fillsUnsent = mode == HistoryMode.TYPE2;
+    validTime = mode == HistoryMode.BITEMPORAL ? new ValidTime(layout) : null;
   }
 
   /** For each column that refused a value, a type that would have held it. */
@@ -38,26 +50,57 @@ final class Converter {
     return outgrown;
   }
 
-  /** Throws a {@code DataException} that names the column which cannot hold its value. */
-  Event convert(Incoming event) {
-    if (!event.stamp().at().isBefore(validity.openFrom())) {
+  /**
+   * Adds all of a record's events; or none, with a {@code DataException} that names the column
+   * which cannot hold its value.
+   */
+  void convert(Incoming record, List<Event> converted) {
+    List<Event> events = record.events();
+    if (events.size() == 1) {
+      converted.add(convert(events.get(0), record.shape()));
+    } else {
+      converted.addAll(events.stream().map(event -> convert(event, record.shape())).toList());
+    }
+  }
+
+  private Event convert(Event event, Shape shape) {
+    if (!event.stamp().at().isBefore(openFrom)) {
       throw new DataException("The event is dated at or after the table's end of time.");
     }
-    int[] from = places.computeIfAbsent(event.shape(), this::places);
+    int[] from = places.computeIfAbsent(shape, this::places);
     @Nullable Object[] values = new Object[columns.size()];
     int count = event.deleted() ? layout.key().size() : values.length;
     for (int i = 0; i < count; i++) {
       Object value = from[i] < 0 ? null : event.values().get(from[i]);
       Column column = columns.get(i);
-      if (value == null && !column.is(Column.Trait.NULLABLE)) {
-        throw refusal(column, "is NULL or missing");
+      if (value == null) {
+        if (!column.is(Column.Trait.NULLABLE)) {
+          throw refusal(column, "is NULL or missing");
+        }
+      } else if (value == Values.UNAVAILABLE) {
+        if (!fillsUnsent) {
+          throw refusal(
+              column,
+              "was not sent. Have the source send whole rows, or list it in "
+                  + TableSettings.IGNORED);
+        }
+        values[i] = value;
+      } else {
+        values[i] =
+            value instanceof Instant at ? cut(at, i) : convert(value, shape, from[i], column);
       }
-      values[i] =
-          value == null || value == Values.UNAVAILABLE
-              ? value
-              : convert(value, event.shape(), from[i], column);
     }
-    return new Event(event.stamp(), event.deleted(), new Values(values));
+    return event.holding(new Values(values));
+  }
+
+  private @Nullable Object cut(Instant at, int place) {
+    if (validTime != null) {
+      return validTime.stored(at, place);
+    }
+    ColumnType type = columns.get(place).type();
+    TimeGrid grid = Objects.requireNonNull(type.grid());
+    return Times.valueOf(
+        Times.min(grid.last(), Times.max(grid.first(), grid.cut(at))), type.kind());
   }
 
   private Object convert(Object value, Shape shape, int place, Column column) {

@@ -6,19 +6,21 @@ import dev.asof.engine.Dialect;
 import dev.asof.engine.Problems;
 import dev.asof.engine.Session;
 import dev.asof.engine.TableName;
+import dev.asof.event.ChangeFeed;
 import dev.asof.event.DataType;
 import dev.asof.event.Kind;
+import dev.asof.sink.history.Event;
 import dev.asof.sink.history.Values;
+import dev.asof.sink.input.HistoryMode;
 import dev.asof.sink.input.Incoming;
 import dev.asof.sink.input.Loose;
-import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
-import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -41,19 +43,6 @@ final class Ddl {
     this.table = table;
     this.settings = settings;
     dialect = session.dialect();
-  }
-
-  /** A name made from the table's, shortened with a checksum where it would be too long. */
-  static String derivedName(Dialect dialect, String prefix, TableName table, String suffix) {
-    String stem = table.name();
-    String checksum = "";
-    while (!dialect.fitsIdentifier(prefix + stem + checksum + suffix)) {
-      CRC32 crc = new CRC32();
-      crc.update(table.name().getBytes(StandardCharsets.UTF_8));
-      checksum = "_" + Long.toHexString(crc.getValue());
-      stem = stem.substring(0, stem.offsetByCodePoints(stem.length(), -1));
-    }
-    return prefix + stem + checksum + suffix;
   }
 
   void create(List<Incoming> events) throws SQLException {
@@ -96,12 +85,16 @@ final class Ddl {
     run(
         "CREATE TABLE %s (%s)%s"
             .formatted(
-                dialect.quote(table), String.join(", ", columns), dialect.updatedTableOptions()));
-    indexed.add(dialect.quote(String.valueOf(settings.column(Role.VALID_FROM))));
+                dialect.quote(table),
+                String.join(", ", columns),
+                settings.mode() == HistoryMode.AUDIT ? "" : dialect.updatedTableOptions()));
+    indexed.add(
+        dialect.quote(
+            Objects.requireNonNullElse(settings.column(Role.VALID_FROM), ChangeFeed.VERSION)));
     run(
         "CREATE INDEX %s ON %s (%s)"
             .formatted(
-                dialect.quote(derivedName(dialect, "asof_", table, "_key")),
+                dialect.quote(dialect.derivedName(table, "_key")),
                 dialect.quote(table),
                 String.join(", ", indexed)));
   }
@@ -123,29 +116,37 @@ final class Ddl {
   }
 
   /** Widens the columns that have a wider type in their family, and says whether any had. */
-  boolean widen(Map<Column, DataType> outgrown, Set<Column> key, MarkTable marks)
-      throws SQLException {
+  boolean widen(Map<Column, DataType> outgrown, Set<Column> key) throws SQLException {
     boolean any = false;
     for (Map.Entry<Column, DataType> entry : outgrown.entrySet()) {
       Column column = entry.getKey();
-      DataType now = column.type().data();
-      boolean fraction = now.kind().isInteger() && entry.getValue().kind() == Kind.FLOAT64;
-      DataType needed = now.widenedFor(fraction ? ANY_JSON_NUMBER : entry.getValue());
-      ColumnType wider =
-          key.contains(column) ? dialect.keyTypeFor(needed) : dialect.typeFor(needed);
-      if (wider.data().holds(now) && !now.holds(wider.data()) && !needed.equals(now)) {
+      ColumnType wider = wider(column, entry.getValue(), key.contains(column));
+      if (wider != null) {
         run(dialect.alterColumn(table, column, wider));
-        if (key.contains(column)) {
-          marks.widen(column, wider);
-        }
         any = true;
       }
     }
     return any;
   }
 
+  /**
+   * The type that holds both a column's values and others; null if it needs none, or there is none.
+   */
+  @Nullable ColumnType wider(Column column, DataType others, boolean key) {
+    DataType now = column.type().data();
+    boolean fraction = now.kind().isInteger() && others.kind() == Kind.FLOAT64;
+    DataType needed = now.widenedFor(fraction ? ANY_JSON_NUMBER : others);
+    ColumnType wider = key ? dialect.keyTypeFor(needed) : dialect.typeFor(needed);
+    return wider.data().holds(now) && !now.holds(wider.data()) && !needed.equals(now)
+        ? wider
+        : null;
+  }
+
   /** Null for a structure, and for a schemaless field that has been NULL in every event. */
-  private @Nullable ColumnType typeFor(Matching.Want want, List<Incoming> events) {
+  @Nullable ColumnType typeFor(Matching.Want want, List<Incoming> events) {
+    if (want.field().use().isInstant()) {
+      return dialect.timestamp();
+    }
     DataType type = want.field().reader() != null ? want.field().type() : inferred(want, events);
     if (type == null) {
       return null;
@@ -153,15 +154,19 @@ final class Ddl {
     return want.key() ? dialect.keyTypeFor(type) : dialect.typeFor(type);
   }
 
-  static @Nullable DataType inferred(Matching.Want want, List<Incoming> events) {
+  static @Nullable DataType inferred(Matching.Want want, List<Incoming> records) {
     DataType type = null;
-    for (Incoming event : events) {
-      int place = event.shape().fields().indexOf(want.field());
-      Object value = place < 0 ? null : event.values().get(place);
-      if (value != null && value != Values.UNAVAILABLE) {
-        DataType seen = Coercion.typeOf(value);
-        type =
-            type == null || (type.kind().isInteger() && seen.kind() == Kind.FLOAT64) ? seen : type;
+    for (Incoming record : records) {
+      int place = record.shape().fields().indexOf(want.field());
+      for (Event event : place < 0 ? List.<Event>of() : record.events()) {
+        Object value = event.values().get(place);
+        if (value != null && value != Values.UNAVAILABLE) {
+          DataType seen = Coercion.typeOf(value);
+          type =
+              type == null || (type.kind().isInteger() && seen.kind() == Kind.FLOAT64)
+                  ? seen
+                  : type;
+        }
       }
     }
     return type;

@@ -10,7 +10,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /** One key's new events, and what is stored of it. */
 final class KeyWork {
@@ -18,6 +17,11 @@ final class KeyWork {
   final List<Event> events = new ArrayList<>();
   final List<Row> rows = new ArrayList<>();
   final List<Mark> marks = new ArrayList<>();
+
+  final List<Event> statements = new ArrayList<>();
+
+  /** Rows whose current flag contradicts their end. */
+  final List<Row> misflagged = new ArrayList<>();
 
   private KeyWork(Values key) {
     this.key = key;
@@ -27,11 +31,7 @@ final class KeyWork {
   static List<KeyWork> group(List<Event> events, int keySize) {
     Map<Values, KeyWork> works = new LinkedHashMap<>();
     for (Event event : events) {
-      @Nullable Object[] key = new Object[keySize];
-      for (int i = 0; i < keySize; i++) {
-        key[i] = event.values().get(i);
-      }
-      works.computeIfAbsent(new Values(key), KeyWork::new).events.add(event);
+      works.computeIfAbsent(event.values().first(keySize), KeyWork::new).events.add(event);
     }
     return new ArrayList<>(works.values());
   }
@@ -42,5 +42,13 @@ final class KeyWork {
       earliest = Times.min(earliest, event.stamp().at());
     }
     return earliest;
+  }
+
+  Instant latest() {
+    Instant latest = Instant.MIN;
+    for (Event event : events) {
+      latest = Times.max(latest, event.stamp().at());
+    }
+    return latest;
   }
 }

@@ -4,6 +4,7 @@ import dev.asof.engine.Column;
 import dev.asof.engine.Problems;
 import dev.asof.engine.Table;
 import dev.asof.sink.history.Rules;
+import dev.asof.sink.input.HistoryMode;
 import dev.asof.sink.input.Loose;
 import dev.asof.sink.input.Shape;
 import dev.asof.sink.progress.Progress;
@@ -53,7 +54,7 @@ final class Layout {
     for (Column column : table.columns()) {
       boolean filledBefore =
           progress.dataColumns.contains(column.name())
-              && !settings.isIgnored(column.name())
+              && (!settings.isIgnored(column.name()) || holdsSpan(column))
               && !bookkeeping.fills(column)
               && column.supportedType() != null;
       boolean filledNow = matchings.values().stream().anyMatch(m -> m.found().containsKey(column));
@@ -61,6 +62,14 @@ final class Layout {
         data.add(column);
       }
     }
+  }
+
+  boolean holdsSpan(Column column) {
+    return settings.mode() == HistoryMode.BITEMPORAL
+        && Loose.contains(
+            List.of(
+                settings.spanColumn(Shape.Use.SPAN_START), settings.spanColumn(Shape.Use.SPAN_END)),
+            column.name());
   }
 
   /** The checks that need to know every field of a row. */
@@ -74,12 +83,32 @@ final class Layout {
                     column.name(), table.name(), TableSettings.MAPPING, TableSettings.CONSTANTS));
       }
     }
+    if (settings.mode() == HistoryMode.BITEMPORAL && surrogate() == null) {
+      problems.add(
+          TableSettings.HISTORY_MODE,
+          "Bitemporal table %s needs a surrogate primary key that the server fills."
+              .formatted(table.name()));
+    }
     if (!table.primaryKey().isEmpty() && key.containsAll(table.primaryKey())) {
       problems.add(
           TableSettings.NAME_FORMAT,
           "The primary key of %s is the business key, so it can hold only one version of each."
               .formatted(table.name()));
     }
+  }
+
+  TableSettings settings() {
+    return settings;
+  }
+
+  List<String> names() {
+    return data.stream().map(Column::name).toList();
+  }
+
+  /** Where a column is among the data columns; -1 if it is not. */
+  int place(String name) {
+    List<Column> found = Loose.matches(data, Column::name, name);
+    return found.isEmpty() ? -1 : data.indexOf(found.get(0));
   }
 
   Table table() {
@@ -134,7 +163,7 @@ final class Layout {
         validity.takeOver(),
         type1,
         settings.deletes(),
-        bookkeeping.column(Role.VERSION) != null);
+        bookkeeping.column(Role.VERSION) != null, validity.gapMillis() > 0);
   }
 
   /** A mistyped Type-1 name would silently version the column instead. */

@@ -45,7 +45,11 @@ final class Matching {
     List<Want> wants = new ArrayList<>();
     for (int place = 0; place < shape.fields().size(); place++) {
       Shape.Field field = shape.fields().get(place);
-      if (field.key() || !settings.isIgnored(field.name())) {
+      if (field.use() == Shape.Use.SPAN_START || field.use() == Shape.Use.SPAN_END) {
+        wants.add(new Want(field, place, settings.spanColumn(field.use()), false));
+      } else if (!field.key() && field.use() != Shape.Use.VALUE) {
+        wants.add(new Want(field, place, field.name(), false));
+      } else if (field.key() || !settings.isIgnored(field.name())) {
         List<String> mapped = settings.mapped(field.name());
         boolean key = field.key();
         for (String column : mapped.isEmpty() ? List.of(field.name()) : mapped) {
@@ -98,6 +102,14 @@ final class Matching {
       refuse(want, "matches " + target + ", which the sink fills itself");
     } else if (serverFilled && (want.key || column.is(Column.Trait.PRIMARY_KEY))) {
       refuse(want, "matches " + target + ", which the server fills");
+    } else if (want.field.use().isInstant()) {
+      if (serverFilled
+          || column.supportedType() == null
+          || !Role.VALID_FROM.accepts(column.type().kind())) {
+        refuse(want, "needs a date or a timestamp, not " + target);
+      } else {
+        found.put(column, want);
+      }
     } else if (serverFilled) {
       return;
     } else if (want.field.reader() != null && type == null) {

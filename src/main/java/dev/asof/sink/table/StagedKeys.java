@@ -6,51 +6,56 @@ import dev.asof.engine.Dialect;
 import dev.asof.engine.Loader;
 import dev.asof.engine.Session;
 import dev.asof.engine.Sql;
-import dev.asof.event.DataType;
+import dev.asof.engine.TableName;
 import dev.asof.event.Kind;
 import java.sql.SQLException;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** A batch's keys on the server, each with its number and the time of its earliest event. */
+/** A batch's keys on the server, each with its number. */
 final class StagedKeys {
+  /** A value that goes with each key, to limit what is loaded of it. */
+  record Bound(ColumnType type, Function<KeyWork, Object> value) {}
+
+  private final Session session;
   private final Dialect dialect;
   private final List<Column> key;
   private final List<KeyWork> works;
   private final Loader.Staged staged;
 
-  private StagedKeys(Session session, Layout layout, List<KeyWork> works) throws SQLException {
+  private StagedKeys(Session session, List<Column> key, List<KeyWork> works, List<Bound> bounds)
+      throws SQLException {
+    this.session = session;
+    this.key = key;
     this.works = works;
     dialect = session.dialect();
-    key = layout.key();
     List<ColumnType> types = new ArrayList<>(key.stream().map(Column::type).toList());
     types.add(dialect.integer());
-    types.add(layout.bookkeeping().required(Role.VALID_TO).type());
-    types.add(dialect.typeFor(DataType.of(Kind.INT64)));
-    Validity validity = layout.bookkeeping().validity();
-    List<@Nullable Object[]> rows = new ArrayList<>();
+    bounds.forEach(bound -> types.add(bound.type));
+    List<@Nullable Object[]> rows = new ArrayList<>(works.size());
     for (KeyWork work : works) {
-      @Nullable Object[] row = new Object[types.size()];
-      for (int i = 0; i < key.size(); i++) {
-        row[i] = work.key.get(i);
-      }
-      Instant tick = validity.tick(work.earliest());
+      @Nullable Object[] row = work.key.toArray(types.size());
       row[key.size()] = rows.size();
-      row[key.size() + 1] = validity.storedTo(tick);
-      row[key.size() + 2] = MarkTable.ticks(validity.earliestMarkFor(tick));
+      for (int i = 0; i < bounds.size(); i++) {
+        row[key.size() + 1 + i] = bounds.get(i).value.apply(work);
+      }
       rows.add(row);
     }
     staged = session.engine().loader(session).stage(types, rows);
   }
 
   /** Keys that the table's collation equates, such as 'k' and 'K', are merged into one. */
-  static StagedKeys stage(Session session, Layout layout, List<KeyWork> works) throws SQLException {
-    StagedKeys keys = new StagedKeys(session, layout, works);
+  static StagedKeys stage(
+      Session session, List<Column> key, List<KeyWork> works, List<Bound> bounds)
+      throws SQLException {
+    StagedKeys keys = new StagedKeys(session, key, works, bounds);
     boolean comparedLoosely =
-        layout.key().stream()
+        key.stream()
             .map(Column::type)
             .anyMatch(
                 type ->
@@ -62,49 +67,79 @@ final class StagedKeys {
     }
     session.forEach(
         Sql.format(
-            "SELECT x.own, x.first_equal FROM (SELECT %s AS own, MIN(%s) OVER (PARTITION BY %s)"
-                + " AS first_equal FROM %s) x WHERE x.own <> x.first_equal",
-            keys.number(),
-            keys.number(),
-            String.join(", ", keys.staged.values().subList(0, layout.key().size())),
-            keys.from()),
+            "SELECT x.own, x.first_equal FROM (SELECT %s AS own, MIN(%s) OVER (PARTITION BY %s) AS"
+                + " first_equal FROM %s) x WHERE x.own <> x.first_equal",
+            keys.number(), keys.number(), keys.values(), keys.from()),
         row -> {
           KeyWork twin = works.get(row.getInt(1));
           works.get(row.getInt(2)).events.addAll(twin.events);
           twin.events.clear();
         });
     return works.removeIf(work -> work.events.isEmpty())
-        ? new StagedKeys(session, layout, works)
+        ? new StagedKeys(session, key, works, bounds)
         : keys;
   }
 
-  KeyWork get(int number) {
-    return works.get(number);
+  List<KeyWork> works() {
+    return works;
+  }
+
+  /**
+   * Gives each key's rows of a table, as the values of some columns.
+   *
+   * @param condition on the table's alias {@code d}, or empty
+   */
+  void join(
+      TableName table,
+      List<Column> columns,
+      String condition,
+      BiConsumer<KeyWork, @Nullable Object[]> rows)
+      throws SQLException {
+    ColumnType[] types = columns.stream().map(Column::type).toArray(ColumnType[]::new);
+    session.forEach(
+        Sql.format(
+            "SELECT %s, %s FROM %s JOIN %s d ON %s%s",
+            number(),
+            columns.stream()
+                .map(c -> c.type().select("d." + dialect.quote(c.name())))
+                .collect(Collectors.joining(", ")),
+            from(),
+            dialect.quote(table),
+            match("d"),
+            condition.isEmpty() ? "" : " AND " + condition),
+        result -> {
+          KeyWork work = works.get(result.getInt(1));
+          @Nullable Object[] values = new Object[types.length];
+          for (int i = 0; i < values.length; i++) {
+            values[i] = types[i].read(result, i + 2);
+          }
+          rows.accept(work, values);
+        });
   }
 
   Sql from() {
     return staged.from();
   }
 
-  /** The join condition with a table aliased {@code d}. */
-  String match() {
+  /** The key's columns, with commas between them. */
+  String values() {
+    return String.join(", ", staged.values().subList(0, key.size()));
+  }
+
+  /** The join condition with a table of this alias. */
+  String match(String alias) {
     StringJoiner match = new StringJoiner(" AND ");
     for (int i = 0; i < key.size(); i++) {
-      match.add("d." + dialect.quote(key.get(i).name()) + " = " + staged.values().get(i));
+      match.add(alias + "." + dialect.quote(key.get(i).name()) + " = " + staged.values().get(i));
     }
     return match.toString();
   }
 
-  String number() {
+  String bound(int place) {
+    return staged.values().get(key.size() + 1 + place);
+  }
+
+  private String number() {
     return staged.values().get(key.size());
-  }
-
-  /** The stored end of a row that lasts just until the key's earliest event. */
-  String earliestEnd() {
-    return staged.values().get(key.size() + 1);
-  }
-
-  String earliestTicks() {
-    return staged.values().get(key.size() + 2);
   }
 }

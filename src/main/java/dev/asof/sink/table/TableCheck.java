@@ -36,21 +36,18 @@ public final class TableCheck {
   public static void validate(
       Session session, TableName name, TableSettings settings, Problems problems)
       throws SQLException {
+    settings.checkMode(problems);
     Optional<Table> table = session.catalog().describe(name);
     checkAccess(session, name, settings, table.isPresent(), problems);
     var unused = new LoadAudit(session, name, settings, problems);
     if (table.isPresent()) {
       int before = problems.count();
       Layout layout = new Layout(table.get(), settings, new Progress(), List.of(), problems);
-      if (problems.count() == before && mayRead(table.get())) {
+      if (problems.count() == before && table.get().isReadable()) {
         checkOpenEnd(session, layout, problems);
       }
       layout.checkNames(settings.evolves(true), problems);
     }
-  }
-
-  private static boolean mayRead(Table table) {
-    return table.columns().stream().noneMatch(column -> column.is(Column.Trait.UNREADABLE));
   }
 
   static void checkAccess(
@@ -62,8 +59,10 @@ public final class TableCheck {
       problems.add(TableSettings.NAME_FORMAT, missing(name, settings));
       return;
     }
-    checkSchema(
-        session, name.schema(), !exists || !new MarkTable(session, name).exists(), problems);
+    SideTable memory = History.memory(session, name, settings.mode()).orElse(null);
+    boolean ready =
+        exists && (memory == null ? new ProgressTable(session, name).exists() : memory.exists());
+    checkSchema(session, name.schema(), !ready, problems);
   }
 
   public static void checkSchema(Session session, String schema, boolean creates, Problems problems)
@@ -103,6 +102,9 @@ public final class TableCheck {
 
   /** Rows that another loader leaves open until, say, 2999 would be taken to end then. */
   static void checkOpenEnd(Session session, Layout layout, Problems problems) throws SQLException {
+    if (!layout.bookkeeping().hasPeriod()) {
+      return;
+    }
     Column to = layout.bookkeeping().required(Role.VALID_TO);
     Sql query =
         Sql.format(

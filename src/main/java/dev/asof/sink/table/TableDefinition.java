@@ -32,8 +32,8 @@ import dev.asof.engine.Setting;
 import dev.asof.engine.TableName;
 import dev.asof.event.Times;
 import dev.asof.sink.history.Rules;
+import dev.asof.sink.input.HistoryMode;
 import dev.asof.sink.input.InputSettings;
-import dev.asof.sink.table.TableSettings.Mode;
 import java.util.Set;
 import java.util.function.Function;
 import org.apache.kafka.common.config.ConfigDef;
@@ -67,7 +67,20 @@ public final class TableDefinition {
             MEDIUM,
             "Whether to add and widen columns as events need. Unset, only tables that AsOf created"
                 + " are altered.");
-    text(definition, HISTORY_MODE, "type2", t -> Setting.choice(Mode.class, t), MEDIUM, "`type2`.");
+    text(
+        definition,
+        HISTORY_MODE,
+        "type2",
+        t -> Setting.choice(HistoryMode.class, t),
+        MEDIUM,
+        "`type2`, `bitemporal`, or `audit` for a row for each change.");
+    text(
+        definition,
+        InputSettings.PERIOD_FIELDS,
+        "",
+        Setting::names,
+        MEDIUM,
+        "Bitemporal: the two fields that hold the start and the end of valid time.");
     for (Role role : Role.values()) {
       text(
           definition,

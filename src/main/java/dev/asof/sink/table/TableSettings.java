@@ -1,6 +1,7 @@
 package dev.asof.sink.table;
 
 import dev.asof.engine.NameFormat;
+import dev.asof.engine.Problems;
 import dev.asof.engine.Setting;
 import dev.asof.engine.TableName;
 import dev.asof.event.FieldReader;
@@ -8,14 +9,19 @@ import dev.asof.event.Names;
 import dev.asof.event.Times;
 import dev.asof.event.TypeHints;
 import dev.asof.sink.history.Rules;
+import dev.asof.sink.input.HistoryMode;
 import dev.asof.sink.input.InputSettings;
 import dev.asof.sink.input.Loose;
+import dev.asof.sink.input.Shape;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.jspecify.annotations.Nullable;
@@ -45,10 +51,8 @@ public final class TableSettings extends AbstractConfig {
   static final String CUTOFF_COLUMNS = "cutoff.columns";
   static final String PLACEHOLDER = "unavailable.value.placeholder";
 
-  /** The kinds of table that the sink keeps. */
-  enum Mode {
-    TYPE2
-  }
+  static final String TX_FROM = "tx_from";
+  static final String TX_TO = "tx_to";
 
   public static final ConfigDef DEFINITION = TableDefinition.define(new ConfigDef());
 
@@ -81,6 +85,8 @@ public final class TableSettings extends AbstractConfig {
 
   public InputSettings input() {
     return new InputSettings(
+        mode(),
+        mode() == HistoryMode.BITEMPORAL ? names(InputSettings.PERIOD_FIELDS) : List.of(),
         Setting.optional(text(InputSettings.TIME_FIELD), TableName::unquote),
         Setting.optional(text(InputSettings.DELETED_FIELD), TableName::unquote),
         names(InputSettings.KEY_FIELDS),
@@ -88,8 +94,61 @@ public final class TableSettings extends AbstractConfig {
         getString(PLACEHOLDER));
   }
 
+  public HistoryMode mode() {
+    String mode = text(HISTORY_MODE);
+    return mode.isEmpty() ? HistoryMode.TYPE2 : Setting.choice(HistoryMode.class, mode);
+  }
+
+  /**
+   * The column of a role. A bitemporal row's own period is transaction time; an audit row has none.
+   */
   @Nullable String column(Role role) {
+    boolean period = role == Role.VALID_FROM || role == Role.VALID_TO;
+    if (mode() == HistoryMode.BITEMPORAL && period) {
+      return role == Role.VALID_FROM ? TX_FROM : TX_TO;
+    }
+    return mode() == HistoryMode.AUDIT && (period || role == Role.CURRENT_FLAG)
+        ? null
+        : named(role);
+  }
+
+  /** The column that holds one end of a bitemporal row's valid time. */
+  String spanColumn(Shape.Use use) {
+    Role role = use == Shape.Use.SPAN_START ? Role.VALID_FROM : Role.VALID_TO;
+    return Objects.requireNonNullElse(named(role), role.defaultName);
+  }
+
+  private @Nullable String named(Role role) {
     return Setting.optional(text(role.setting), TableName::unquote);
+  }
+
+  /** Adds a problem for each setting that the mode would have to ignore. */
+  public void checkMode(Problems problems) {
+    if (mode() == HistoryMode.BITEMPORAL && names(InputSettings.PERIOD_FIELDS).size() != 2) {
+      problems.add(
+          InputSettings.PERIOD_FIELDS,
+          "A bitemporal table needs %s: the two fields that hold the start and the end of valid time."
+              .formatted(InputSettings.PERIOD_FIELDS));
+    }
+    if (mode() == HistoryMode.TYPE2) {
+      return;
+    }
+    List<String> given =
+        Stream.of(TYPE1, START_OF_TIME, TAKE_OVER, Role.VERSION.setting, Role.DELETED_FLAG.setting)
+            .filter(setting -> !text(setting).isEmpty())
+            .collect(Collectors.toCollection(ArrayList::new));
+    if (getLong(CLOSING_GAP) > 0) {
+      given.add(CLOSING_GAP);
+    }
+    if (deletes() != Rules.Deletes.CLOSE) {
+      given.add(DELETE_MODE);
+    }
+    given.forEach(
+        setting ->
+            problems.add(
+                setting,
+                "%s applies only under %s=type2. Set it for just those topics."
+                    .formatted(setting, HISTORY_MODE)));
   }
 
   boolean isExplicit(Role role) {
@@ -129,11 +188,12 @@ public final class TableSettings extends AbstractConfig {
         .toList();
   }
 
-  /** A flat row's time and delete flag describe the event, so only a mapping stores them. */
+  /** The fields that date or delete a row describe the event, so only a mapping stores them. */
   boolean isIgnored(String field) {
     List<String> ignored = new ArrayList<>(names(IGNORED));
     ignored.addAll(names(InputSettings.TIME_FIELD));
     ignored.addAll(names(InputSettings.DELETED_FIELD));
+    ignored.addAll(input().periodFields());
     return Loose.contains(ignored, field) && mapped(field).isEmpty();
   }
 

@@ -1,12 +1,15 @@
 package dev.asof.sink.table;
 
 import dev.asof.engine.Column;
+import dev.asof.engine.Indexes;
 import dev.asof.engine.Problems;
 import dev.asof.engine.Session;
 import dev.asof.engine.Sql;
 import dev.asof.engine.Table;
 import dev.asof.engine.TableName;
+import dev.asof.event.ChangeType;
 import dev.asof.sink.history.Event;
+import dev.asof.sink.input.HistoryMode;
 import dev.asof.sink.input.Incoming;
 import dev.asof.sink.input.Shape;
 import dev.asof.sink.progress.Progress;
@@ -28,14 +31,14 @@ import org.slf4j.LoggerFactory;
 final class TableTransaction {
   private static final Logger LOG = LoggerFactory.getLogger(TableTransaction.class);
 
-  /** Rows are never deleted, so fewer than were counted before means that the table was emptied. */
+  /** Rows are never deleted, so half as many as were counted before means that the table was emptied. The rest may be unknown members. */
   private static final int ROWS_COUNTED = 100;
 
   private final Session session;
   private final TableName name;
   private final TableSettings settings;
   private final Progress progress;
-  private final MarkTable marks;
+  private boolean altered;
   private final Ddl ddl;
   private final LoadAudit audit;
 
@@ -46,7 +49,7 @@ final class TableTransaction {
     this.name = name;
     this.settings = settings;
     this.progress = progress;
-    marks = new MarkTable(session, name);
+
     ddl = new Ddl(session, name, settings);
   }
 
@@ -58,8 +61,10 @@ final class TableTransaction {
       return List.of();
     }
     Table table = found.isPresent() ? found.get() : create(events);
+    Set<Shape> shapes = new LinkedHashSet<>();
+    events.forEach(event -> shapes.add(event.shape()));
     while (true) {
-      Layout layout = fit(table, events);
+      Layout layout = fit(table, shapes, events);
       Converter converter = new Converter(layout);
       List<Rejection> rejected = new ArrayList<>();
       List<Event> converted = new ArrayList<>(events.size());
@@ -68,8 +73,10 @@ final class TableTransaction {
       for (Incoming event : events) {
         try {
           Receipt receipt = Receipt.of(event.record());
-          if (ignoreBefore == null || !event.stamp().at().isBefore(ignoreBefore)) {
-            converted.add(converter.convert(event));
+          if (ignoreBefore == null
+              || event.events().stream()
+                  .noneMatch(one -> one.stamp().at().isBefore(ignoreBefore))) {
+            converter.convert(event, converted);
           }
           if (receipt != null) {
             receipts.add(receipt);
@@ -78,7 +85,8 @@ final class TableTransaction {
           rejected.add(new Rejection(event.record(), String.valueOf(e.getMessage())));
         }
       }
-      if (evolves() && ddl.widen(converter.outgrown(), new HashSet<>(layout.key()), marks)) {
+      if (evolves() && ddl.widen(converter.outgrown(), new HashSet<>(layout.key()))) {
+        altered = true;
         table = describe();
         continue;
       }
@@ -88,18 +96,32 @@ final class TableTransaction {
     }
   }
 
+  /** Gets the table ready to be mended by events of one shape. */
+  Layout open(Shape shape) throws SQLException {
+    Table table = describe();
+    checkIdentity(Optional.of(table));
+    Layout layout = fit(table, Set.of(shape), List.of());
+    adopt(layout, History.of(session, layout));
+    return layout;
+  }
+
+  /** A bitemporal row cannot be amended without its statement, so those go only with the last row. */
+private void dropMemory(boolean noRowIsLeft) throws SQLException {
+    new MarkTable(session, name).table().drop();
+    if (noRowIsLeft) { new StatementTable(session, name).table().drop(); }
+  }
+
   /** What was remembered of a table must not outlive its rows. */
   private void checkIdentity(Optional<Table> table) throws SQLException {
     String id = table.map(Table::id).orElse("");
     boolean replaced = !progress.tableId.isEmpty() && !id.equals(progress.tableId);
     int rows = table.isPresent() ? countRows() : 0;
-    if (replaced || rows < progress.leastRows) {
+    if (replaced || (progress.leastRows > 0 && rows <= progress.leastRows / 2)) {
       LOG.warn(
           "{} has been dropped, replaced or emptied, so its progress starts again. Rewind the"
               + " connector's offsets to rebuild it.",
           name);
-      marks.drop();
-      progress.forgetRows();
+      dropMemory(replaced || rows == 0); progress.forgetRows();
       progress.created &= !replaced;
     }
     progress.tableId = id;
@@ -119,7 +141,7 @@ final class TableTransaction {
     if (!settings.getBoolean(TableSettings.AUTO_CREATE)) {
       throw new ConnectException(TableCheck.missing(name, settings));
     }
-    marks.drop();
+    dropMemory(true);
     ddl.create(events);
     Table table = describe();
     progress.tableId = table.id();
@@ -128,25 +150,29 @@ final class TableTransaction {
   }
 
   /** Matches the events to the table, adding columns where allowed; or lists every mismatch. */
-  private Layout fit(Table table, List<Incoming> events) throws SQLException {
-    Set<Shape> shapes = new LinkedHashSet<>();
-    events.forEach(event -> shapes.add(event.shape()));
+  private Layout fit(Table table, Set<Shape> shapes, List<Incoming> events) throws SQLException {
     Problems problems = new Problems();
     Layout layout = new Layout(table, settings, progress, shapes, problems);
     if (problems.isEmpty() && evolves() && ddl.add(layout.missing(), events)) {
-      return fit(describe(), events);
+      altered = true;
+      return fit(describe(), shapes, events);
     }
     for (Matching.Want want : layout.missing()) {
       // A schemaless field that has only been NULL loses nothing by having no column yet.
-      if (want.field().reader() != null || Ddl.inferred(want, events) != null) {
+      if (want.field().reader() != null
+          || want.field().use().isInstant()
+          || Ddl.inferred(want, events) != null) {
         String remedy =
             evolves() || want.key() ? "" : ", and " + TableSettings.AUTO_EVOLVE + " is off";
         problems.add(
             TableSettings.MAPPING, Matching.describe(want, table, "has no column" + remedy));
       }
     }
-    if (events.stream()
-        .anyMatch(event -> !event.deleted() && layout.matching(event.shape()) != null)) {
+    if (events.isEmpty()
+        || events.stream()
+            .anyMatch(
+                event ->
+                    event.type() != ChangeType.DELETE && layout.matching(event.shape()) != null)) {
       layout.checkWhole(problems);
       layout.checkNames(evolves(), problems);
     }
@@ -158,17 +184,27 @@ final class TableTransaction {
   }
 
   private void apply(Layout layout, List<Event> events) throws SQLException {
-    if (events.isEmpty()) {
+    if (events.isEmpty() && !altered) {
       return;
     }
-    boolean first = progress.keyColumns.isEmpty();
-    if (first && !marks.exists()) {
-      marks.create(layout.key());
+    History history = History.of(session, layout);
+    adopt(layout, history);
+    if (!events.isEmpty()) {
+      StagedKeys keys =
+          StagedKeys.stage(
+              session, layout.key(), KeyWork.group(events, layout.key().size()), history.bounds());
+      new ForgottenTable(session, name).erase(layout, keys);
+      progress.leastRows = Math.min(ROWS_COUNTED, progress.leastRows + history.apply(keys));
     }
-    List<String> key = layout.key().stream().map(Column::name).toList();
-    if (session.catalog().indexes(name, false).stream()
-        .anyMatch(
-            index -> index.size() >= key.size() && key.containsAll(index.subList(0, key.size())))) {
+  }
+
+  private void adopt(Layout layout, History history) throws SQLException {
+    boolean first = progress.keyColumns.isEmpty();
+    // Statements hold values, so their table must also follow what others do to the columns.
+    if (first || altered || settings.mode() == HistoryMode.BITEMPORAL) {
+      history.prepare();
+    }
+    if (Indexes.serve(session, name, layout.key())) {
       session.engine().loader(session).expectIndexes();
     } else if (first) {
       LOG.warn(
@@ -176,11 +212,9 @@ final class TableTransaction {
           name,
           session.dialect().columnList(layout.key()));
     }
-    progress.keyColumns = key;
-    progress.dataColumns = layout.data().stream().map(Column::name).toList();
+    progress.keyColumns = layout.key().stream().map(Column::name).toList();
+    progress.dataColumns = layout.names();
     layout.bookkeeping().useLoadKey(audit.openLoad(progress));
-    int inserted = new DimensionTable(session, layout, marks).apply(events);
-    progress.leastRows = Math.min(ROWS_COUNTED, progress.leastRows + inserted);
   }
 
   private boolean evolves() {

@@ -22,6 +22,7 @@ public final class TableWriter {
   private final TableName name;
   private final ProgressTable progressTable;
   private @Nullable LoadAudit audit;
+  private @Nullable Instant completeThrough;
 
   public TableWriter(Session session, TableSettings settings) throws SQLException {
     this.session = session;
@@ -34,9 +35,14 @@ public final class TableWriter {
     return name;
   }
 
+  /** As of the last write. */
+  public @Nullable Instant completeThrough() {
+    return completeThrough;
+  }
+
   /** What is stored of the table's feed, read without its lock. */
   public Optional<Progress> progress() throws SQLException {
-    return progressTable.exists() ? progressTable.read() : Optional.empty();
+    return progressTable.peek();
   }
 
   /** A bad record is passed on after the others of its transaction have been committed. */
@@ -58,9 +64,9 @@ public final class TableWriter {
     problems.throwIfAny();
     progressTable.ensure();
     MarkTable marks = new MarkTable(session, name);
-    boolean hasMarks = marks.exists();
+
     Instant ignoreBefore = settings.instant(TableSettings.IGNORE_BEFORE);
-    if (hasMarks && ignoreBefore != null) {
+    if (ignoreBefore != null && marks.table().exists()) {
       marks.prune(ignoreBefore);
     }
     audit = checked;
@@ -104,6 +110,7 @@ public final class TableWriter {
     }
     loads.record(progress);
     progressTable.save(progress);
+    completeThrough = progress.receipts.completeThrough();
     return rejected;
   }
 }

@@ -98,13 +98,27 @@ final class Validity {
     return gap > grid.step() ? TimeGrid.floor(at, gap) : grid.cut(at);
   }
 
-  Object storedFrom(Row row) {
-    return Times.valueOf(row.from(), from.type().kind());
+  Object storedFrom(Instant start) {
+    return Times.valueOf(start, from.type().kind());
+  }
+
+  @Nullable Object openEnd() {
+    return endOfTime == null ? null : Times.valueOf(endOfTime, to.type().kind());
+  }
+
+  /** How long before the next row starts a row is shown to end, in the columns' own terms. */
+  long gapMillis() {
+    if (gap == 0) {
+      return 0;
+    }
+    // The steps of datetime are 3 or 4 ms, and its values end a third of one away from their text.
+    boolean uneven = grid.evenStep() != grid.step() && gap <= grid.step();
+    return uneven ? 3 : Math.max(gap, grid.step()) / 1_000_000;
   }
 
   @Nullable Object storedTo(Row row) {
     if (row.isOpen()) {
-      return endOfTime == null ? null : Times.valueOf(endOfTime, to.type().kind());
+      return openEnd();
     }
     return Times.valueOf(Times.max(row.from(), end(row.until())), to.type().kind());
   }

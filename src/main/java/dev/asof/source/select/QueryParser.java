@@ -11,15 +11,8 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Collectors;
-import net.sf.jsqlparser.JSQLParserException;
 import net.sf.jsqlparser.expression.Expression;
-import net.sf.jsqlparser.parser.CCJSqlParser;
-import net.sf.jsqlparser.parser.CCJSqlParserConstants;
-import net.sf.jsqlparser.parser.CCJSqlParserUtil;
-import net.sf.jsqlparser.parser.Token;
-import net.sf.jsqlparser.parser.TokenMgrException;
 import net.sf.jsqlparser.schema.Table;
-import net.sf.jsqlparser.statement.Statements;
 import net.sf.jsqlparser.statement.select.AllColumns;
 import net.sf.jsqlparser.statement.select.AllTableColumns;
 import net.sf.jsqlparser.statement.select.FromItem;
@@ -30,41 +23,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads a view's SQL. Anything that it refuses gives an {@code IllegalArgumentException}. */
 public final class QueryParser {
-  private static final int LONGEST = 50_000;
-  private static final int DEEPEST = 40;
 
   private QueryParser() {}
 
   /** Brackets quote names on one engine, and are subscripts on the other. */
   public static Query parse(String sql, boolean bracketsQuote) {
-    if (sql.isBlank()
-        || sql.length() > LONGEST
-        || CCJSqlParserUtil.getNestingDepth(sql) > DEEPEST) {
-      throw new IllegalArgumentException(
-          "It must be one SELECT of at most %d characters and %d levels of parentheses."
-              .formatted(LONGEST, DEEPEST));
-    }
-    List<String> tokens;
-    Statements statements;
-    try {
-      tokens = tokens(sql, bracketsQuote);
-      if (tokens.isEmpty() || !tokens.get(0).matches("(?i)select|with|\\(")) {
-        throw new IllegalArgumentException("It must be one SELECT.");
-      }
-      Words.check(tokens);
-      statements =
-          CCJSqlParserUtil.parseStatements(sql, p -> p.withSquareBracketQuotation(bracketsQuote));
-    } catch (JSQLParserException | TokenMgrException e) {
-      String reason =
-          String.valueOf(e.getMessage()).replaceAll("(?s)^[\\w.]+: |\\s*Was expecting.*", "");
-      throw new IllegalArgumentException(
-          "It cannot be parsed; if a name there is a keyword, quote it. "
-              + reason.replaceAll("\\s+", " "),
-          e);
-    }
-    if (statements == null
-        || statements.size() != 1
-        || !(statements.get(0) instanceof PlainSelect select)) {
+    Parsed parsed = Parsed.of(sql, bracketsQuote, Words::check);
+    if (!(parsed.select() instanceof PlainSelect select)) {
       throw new IllegalArgumentException("It must be one SELECT.");
     }
     checkClauses(select);
@@ -76,18 +41,7 @@ public final class QueryParser {
         select.getSelectItems().stream().map(QueryParser::item).toList(),
         from,
         select.getWhere() == null ? null : new Clause(select.getWhere()),
-        fingerprint(tokens));
-  }
-
-  private static List<String> tokens(String sql, boolean bracketsQuote) {
-    CCJSqlParser lexer = CCJSqlParserUtil.newParser(sql).withSquareBracketQuotation(bracketsQuote);
-    List<String> tokens = new ArrayList<>();
-    for (Token t = lexer.getNextToken();
-        t.kind != CCJSqlParserConstants.EOF;
-        t = lexer.getNextToken()) {
-      tokens.add(t.image);
-    }
-    return tokens;
+        fingerprint(parsed.tokens()));
   }
 
   /** Stored in offsets, so it leaves out where the parser's version splits the text into tokens. */

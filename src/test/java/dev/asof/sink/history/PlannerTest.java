@@ -28,8 +28,7 @@ class PlannerTest {
               conventions.lowDate() ? Instant.EPOCH : null,
               null,
               conventions.type1() ? List.of(1) : List.of(),
-              conventions.deletes(),
-              numbered);
+              conventions.deletes(), numbered, false);
     }
 
     Plan apply(List<Fact> facts) {

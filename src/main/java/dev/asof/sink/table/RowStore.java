@@ -6,118 +6,107 @@ import dev.asof.engine.Loader;
 import dev.asof.engine.Session;
 import dev.asof.engine.Sql;
 import dev.asof.event.Times;
-import dev.asof.sink.history.Event;
 import dev.asof.sink.history.Plan;
-import dev.asof.sink.history.Planner;
+import dev.asof.sink.history.Range;
 import dev.asof.sink.history.Row;
-import dev.asof.sink.history.Rules;
 import dev.asof.sink.history.Values;
 import dev.asof.sink.table.Bookkeeping.Entry;
 import dev.asof.sink.table.Bookkeeping.Written;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.StringJoiner;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Applies a batch to a dimension in a fixed number of statements: load, plan, update, insert. */
-final class DimensionTable {
+/** A table's rows, loaded and written in a fixed number of statements. */
+final class RowStore {
   private final Session session;
   private final Dialect dialect;
   private final Layout layout;
   private final Bookkeeping bookkeeping;
-  private final MarkTable marks;
   private final @Nullable Column surrogate;
 
-  DimensionTable(Session session, Layout layout, MarkTable marks) {
+  RowStore(Session session, Layout layout) {
     this.session = session;
     this.layout = layout;
-    this.marks = marks;
     dialect = session.dialect();
     bookkeeping = layout.bookkeeping();
     surrogate = layout.surrogate();
   }
 
   /** Gives the number of rows inserted. */
-  int apply(List<Event> events) throws SQLException {
-    Rules rules = layout.rules();
-    List<KeyWork> works = KeyWork.group(events, layout.key().size());
-    StagedKeys keys = StagedKeys.stage(session, layout, works);
-    loadRows(keys, rules.needsWholeHistory());
-    marks.load(layout, keys, rules.needsWholeHistory());
-
+  int write(List<Plan> plans) throws SQLException {
     List<Row> inserts = new ArrayList<>();
     List<Plan.Amendment> ends = new ArrayList<>();
     List<Plan.Amendment> rewrites = new ArrayList<>();
-    List<@Nullable Object[]> newMarks = new ArrayList<>();
-    for (KeyWork work : works) {
-      Plan plan = Planner.plan(rules, work.rows, work.marks, work.events);
+    for (Plan plan : plans) {
       inserts.addAll(plan.inserts());
-      plan.amendments().forEach(one -> (one.changesOnlyTheEnd() ? ends : rewrites).add(one));
-      plan.marks().forEach(mark -> newMarks.add(marks.row(layout, work, mark)));
+      // Rows are closed before others open, for the sake of a unique index on the current row.
+      plan.amendments()
+          .forEach(
+              one -> (one.changesOnlyTheEnd() && !one.after().isOpen() ? ends : rewrites).add(one));
     }
-    // Rows are closed before others open, for the sake of a unique index on the current row.
-    ends.stream().filter(one -> one.after().isOpen()).forEach(rewrites::add);
-    ends.removeIf(one -> one.after().isOpen());
     update(ends, List.of(), bookkeeping.entries(Written.ALWAYS));
     update(rewrites, layout.data(), bookkeeping.entries(Written.ON_REWRITE));
     insert(inserts);
-    marks.insert(layout.key(), newMarks);
     return inserts.size();
   }
 
-  private void loadRows(StagedKeys keys, boolean wholeHistory) throws SQLException {
+  /** Loads the rows whose stored end is not before this expression; all of them if it is empty. */
+  void load(StagedKeys keys, String earliestEnd) throws SQLException {
     Column to = bookkeeping.required(Role.VALID_TO);
     List<Column> columns = new ArrayList<>(layout.data());
-    columns.add(bookkeeping.required(Role.VALID_FROM));
-    columns.add(to);
-    Column deleted = bookkeeping.column(Role.DELETED_FLAG);
-    Column version = bookkeeping.column(Role.VERSION);
-    for (Column optional : new Column[] {surrogate, deleted, version}) {
-      if (optional != null) {
-        columns.add(optional);
-      }
-    }
-    Object deletedFlag = deleted == null ? null : bookkeeping.flag(deleted, true);
-    String recent = name(to) + " >= " + keys.earliestEnd();
+    int size = columns.size();
+    columns.addAll(List.of(bookkeeping.required(Role.VALID_FROM), to));
+    int id = append(columns, surrogate);
+    int deleted = append(columns, bookkeeping.column(Role.DELETED_FLAG));
+    int version = append(columns, bookkeeping.column(Role.VERSION));
+    int current =
+        earliestEnd.isEmpty() ? append(columns, bookkeeping.column(Role.CURRENT_FLAG)) : -1;
+    Object isDeleted = deleted < 0 ? null : bookkeeping.flag(columns.get(deleted), true);
+    Object isCurrent = current < 0 ? null : bookkeeping.flag(columns.get(current), true);
+    String end = "d." + dialect.quote(to.name());
+    String recent = end + " >= " + earliestEnd;
     if (to.is(Column.Trait.NULLABLE)) {
-      recent = "(" + recent + " OR " + name(to) + " IS NULL)";
+      recent = "(" + recent + " OR " + end + " IS NULL)";
     }
-    session.forEach(
-        Sql.format(
-            "SELECT %s, %s FROM %s JOIN %s d ON %s%s",
-            keys.number(),
-            columns.stream().map(c -> c.type().select(name(c))).collect(Collectors.joining(", ")),
-            keys.from(),
-            dialect.quote(layout.table().name()),
-            keys.match(),
-            wholeHistory ? "" : " AND " + recent),
-        result -> {
-          KeyWork work = keys.get(result.getInt(1));
-          int size = layout.data().size();
-          Values values = new Values(read(result, columns, 0, size));
-          @Nullable Object[] own = read(result, columns, size, columns.size());
-          int next = 2;
-          Object id = surrogate == null ? null : own[next++];
-          boolean marker = deleted != null && Objects.equals(own[next++], deletedFlag);
-          int number = version != null && own[next] instanceof Number n ? n.intValue() : 0;
-          Instant from = own[0] == null ? Times.FIRST : Times.instantOf(own[0]);
-          Instant until = bookkeeping.validity().until(own[1]);
-          work.rows.add(new Row(id, from, until, values, marker, number));
+    keys.join(
+        layout.table().name(),
+        columns,
+        earliestEnd.isEmpty() ? "" : recent,
+        (work, values) -> {
+          Object from = values[size];
+          Row row =
+              new Row(
+                  id < 0 ? null : values[id],
+                  from == null ? Times.FIRST : Times.instantOf(from),
+                  bookkeeping.validity().until(values[size + 1]),
+                  new Values(Arrays.copyOf(values, size)),
+                  deleted >= 0 && Objects.equals(values[deleted], isDeleted),
+                  version >= 0 && values[version] instanceof Number n ? n.intValue() : 0);
+          work.rows.add(row);
+          if (current >= 0 && Objects.equals(values[current], isCurrent) != row.isOpen()) {
+            work.misflagged.add(row);
+          }
         });
   }
 
-  private static @Nullable Object[] read(ResultSet result, List<Column> columns, int from, int to)
-      throws SQLException {
-    @Nullable Object[] values = new Object[to - from];
-    for (int i = from; i < to; i++) {
-      values[i - from] = columns.get(i).type().read(result, i + 2);
-    }
-    return values;
+  /** The plan, with each row whose current flag is wrong written again. */
+  static Plan withFlags(Plan plan, KeyWork work, Range range) {
+    List<Plan.Amendment> amendments = new ArrayList<>(plan.amendments());
+    work.misflagged.stream()
+        .filter(
+            row ->
+                !range.startsAfter(row.until())
+                    && plan.amendments().stream().noneMatch(one -> one.before().equals(row)))
+        .forEach(row -> amendments.add(new Plan.Amendment(row, row)));
+    return new Plan(plan.inserts(), amendments, plan.marks());
+  }
+
+  private static int append(List<Column> columns, @Nullable Column column) {
+    return column != null && columns.add(column) ? columns.size() - 1 : -1;
   }
 
   private void update(List<Plan.Amendment> amendments, List<Column> data, List<Entry> entries)
@@ -142,7 +131,7 @@ final class DimensionTable {
         row[assigned + i] = before.values().get(i);
       }
       row[row.length - 1] =
-          surrogate != null ? before.id() : bookkeeping.validity().storedFrom(before);
+          surrogate != null ? before.id() : bookkeeping.validity().storedFrom(before.from());
       rows.add(row);
     }
     Loader.Staged staged = loader().stage(columns.stream().map(Column::type).toList(), rows);
@@ -164,7 +153,7 @@ final class DimensionTable {
             match.toString()));
   }
 
-  private void insert(List<Row> inserts) throws SQLException {
+  void insert(List<Row> inserts) throws SQLException {
     if (inserts.isEmpty()) {
       return;
     }
@@ -182,18 +171,11 @@ final class DimensionTable {
   }
 
   private static @Nullable Object[] values(Row row, int dataSize, List<Entry> entries, int width) {
-    @Nullable Object[] values = new Object[width];
-    for (int i = 0; i < dataSize; i++) {
-      values[i] = row.values().get(i);
-    }
+    @Nullable Object[] values = dataSize == 0 ? new Object[width] : row.values().toArray(width);
     for (int i = 0; i < entries.size(); i++) {
       values[dataSize + i] = entries.get(i).value().apply(row);
     }
     return values;
-  }
-
-  private String name(Column column) {
-    return "d." + dialect.quote(column.name());
   }
 
   private Loader loader() {

@@ -1,0 +1,157 @@
+package dev.asof.cli;
+
+import dev.asof.cli.Deployment.Feed;
+import dev.asof.cli.Deployment.Target;
+import dev.asof.event.Times;
+import dev.asof.sink.history.Range;
+import dev.asof.sink.table.Dimension;
+import dev.asof.sink.table.Reconciler;
+import dev.asof.source.FeedReader;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/**
+ * What {@code verify} and {@code repair} share: each table's source is read again, and laid beside
+ * it.
+ */
+abstract class Comparison extends Task {
+  @Parameters(
+      paramLabel = "TABLE",
+      description = "Only these, by their own names or their sources'.")
+  private List<String> tables = new ArrayList<>();
+
+  @Option(
+      names = "--keep",
+      paramLabel = "KEY",
+      order = 50,
+      description =
+          "A key that only the table has, and should. Rows with a surrogate key of 0 or less need"
+              + " no mention.")
+  private List<String> kept = new ArrayList<>();
+
+  private final List<String> summary = new ArrayList<>();
+  private long differences;
+  private boolean failed;
+  private Instant earliest = Times.LAST;
+
+  /** The time to compare; null if there is none, with the reason noted. */
+  abstract @Nullable Range range(Target target, Feed feed) throws SQLException;
+
+  abstract boolean mends();
+
+  /** Says what to do about differences that start at an instant, and gives the exit code. */
+  abstract int conclude(Instant first);
+
+  @Override
+  final int run(Deployment deployment) throws SQLException, IOException {
+    Deployment.require(deployment.sourceFiles(), "source");
+    List<Target> targets = deployment.targets(tables);
+    if (!kept.isEmpty() && tables.isEmpty() && targets.size() > 1) {
+      throw new IllegalArgumentException("With --keep, name the table.");
+    }
+    targets.forEach(Comparison::requireComparable);
+    try (Output output = output(List.of("table", "key", "at", "difference"))) {
+      for (Target target : targets) {
+        compare(target, Objects.requireNonNull(target.feed()), output);
+      }
+    } finally {
+      summary.forEach(terminal()::say);
+    }
+    int code = differences == 0 ? 0 : conclude(earliest);
+    return failed ? Asof.FOUND : code;
+  }
+
+  private static void requireComparable(Target target) {
+    Feed feed = target.feed();
+    if (feed == null) {
+      throw new IllegalArgumentException(
+          "No source that was named emits %s, the topic of %s. Name its config, or only the other tables."
+              .formatted(target.dimension().topic(), target.dimension().name()));
+    }
+    for (ConnectorFile file : List.of(feed.file(), target.file())) {
+      if (file.hasTransforms()) {
+        throw new IllegalArgumentException(
+            file
+                + " has transforms, which only a worker can apply, so the source does not say what "
+                + target.dimension().name()
+                + " should hold.");
+      }
+    }
+  }
+
+  /** Notes that a table could not be compared. */
+  final void fail(Target target, String reason) {
+    summary.add(target.dimension().name() + ": " + reason);
+    failed = true;
+  }
+
+  /** The later of two starts, where null is the beginning. */
+  static @Nullable Instant notBefore(@Nullable Instant from, @Nullable Instant other) {
+    return Stream.of(from, other).filter(Objects::nonNull).reduce(Times::max).orElse(null);
+  }
+
+  private void compare(Target target, Feed feed, Output output) throws SQLException {
+    Dimension dimension = target.dimension();
+    String name = dimension.name().toString();
+    FeedReader reader = feed.reader();
+    if (!dimension.exists()) {
+      if (reader.isEmpty(Between.settledBefore(feed))) {
+        summary.add(name + ": not created, as its source is empty");
+      } else {
+        fail(target, "does not exist. The sink creates it.");
+      }
+      return;
+    }
+    Range range = range(target, feed);
+    if (range == null) {
+      return;
+    }
+    long before = differences;
+    Reconciler reconciler =
+        new Reconciler(
+            dimension,
+            reader.keySchema(),
+            reader.rowSchema(),
+            range,
+            mends(),
+            (key, difference) -> {
+              differences++;
+              earliest = Times.min(earliest, difference.at());
+              output.row(name, key, difference.at(), difference.text());
+            });
+    AtomicLong read = new AtomicLong();
+    reader.readRecords(
+        new FeedReader.Span(range.from(), range.until(), true, List.of()),
+        record -> {
+          try {
+            reconciler.accept(record);
+          } catch (SQLException e) {
+            throw new CompletionException(e);
+          }
+          read.incrementAndGet();
+          terminal().progress(() -> "%s: %,d changes so far.".formatted(name, read.get()));
+        });
+    long keys = reconciler.finish(kept);
+    long found = differences - before;
+    summary.add(
+        "%s: %,d keys from %s through %s, %s"
+            .formatted(
+                name,
+                keys,
+                Objects.toString(range.from(), "the beginning"),
+                range.until().minusNanos(Times.FINEST),
+                found == 0
+                    ? "equal to the source"
+                    : "%,d %s".formatted(found, mends() ? "repaired" : "different")));
+  }
+}

@@ -1,0 +1,146 @@
+package dev.asof.cli;
+
+import dev.asof.sink.SinkDatabase;
+import dev.asof.sink.table.Dimension;
+import dev.asof.source.FeedReader;
+import dev.asof.source.SourceDatabase;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The connectors that the user has named. Each one's database is opened when it is first needed.
+ */
+final class Deployment implements AutoCloseable {
+  /** A table or view, and the source that reads it. */
+  record Feed(ConnectorFile file, SourceDatabase database, FeedReader reader) {}
+
+  /** A table of the warehouse, with its feed if a source of its topic was named. */
+  record Target(
+      ConnectorFile file, SinkDatabase database, Dimension dimension, @Nullable Feed feed) {
+    List<String> names() {
+      List<String> names = new ArrayList<>(List.of(dimension.name().toString(), dimension.topic()));
+      if (feed != null) {
+        names.add(feed.reader.name());
+      }
+      return names;
+    }
+  }
+
+  private final List<ConnectorFile> files;
+  private final Map<Path, SourceDatabase> sources = new HashMap<>();
+  private final Map<Path, SinkDatabase> sinks = new HashMap<>();
+
+  Deployment(List<Path> paths) {
+    files = paths.stream().distinct().map(ConnectorFile::read).toList();
+  }
+
+  List<ConnectorFile> sourceFiles() {
+    return files.stream().filter(ConnectorFile::isSource).toList();
+  }
+
+  List<ConnectorFile> sinkFiles() {
+    return files.stream().filter(file -> !file.isSource()).toList();
+  }
+
+  SourceDatabase source(ConnectorFile file) throws SQLException {
+    SourceDatabase open = sources.get(file.path());
+    if (open == null) {
+      open = SourceDatabase.open(file.settings());
+      sources.put(file.path(), open);
+    }
+    return open;
+  }
+
+  SinkDatabase sink(ConnectorFile file) throws SQLException {
+    SinkDatabase open = sinks.get(file.path());
+    if (open == null) {
+      open = new SinkDatabase(file.settings());
+      sinks.put(file.path(), open);
+    }
+    return open;
+  }
+
+  /** The table or view of a source that has this name. */
+  Feed feed(String name) throws SQLException {
+    require(sourceFiles(), "source");
+    List<Feed> all = new ArrayList<>();
+    for (ConnectorFile file : sourceFiles()) {
+      SourceDatabase database = source(file);
+      database.readable().forEach(reader -> all.add(new Feed(file, database, reader)));
+    }
+    List<Feed> found =
+        Lookup.find(
+            all,
+            feed -> List.of(feed.reader.name(), feed.reader.topic()),
+            name,
+            "temporal table or view");
+    if (found.size() > 1) {
+      throw Lookup.ambiguous(name, found.stream().map(feed -> feed.reader.topic()).toList());
+    }
+    return found.get(0);
+  }
+
+  /** The tables that the sinks write: those that have one of some names, or all. */
+  List<Target> targets(List<String> names) throws SQLException {
+    require(sinkFiles(), "sink");
+    Map<String, Feed> feeds = feeds(sourceFiles());
+    List<Target> all = new ArrayList<>();
+    for (ConnectorFile file : sinkFiles()) {
+      all.addAll(targets(file, feeds));
+    }
+    if (all.isEmpty()) {
+      throw new IllegalArgumentException(
+          "The sink has written no table yet, and reads no topic of a source that was named.");
+    }
+    Set<Target> chosen = new LinkedHashSet<>(names.isEmpty() ? all : List.of());
+    for (String name : names) {
+      List<Target> found = Lookup.find(all, Target::names, name, "table");
+      if (found.stream().map(target -> target.dimension.topic()).distinct().count() > 1) {
+        throw Lookup.ambiguous(
+            name, found.stream().map(target -> target.dimension.name().toString()).toList());
+      }
+      chosen.addAll(found);
+    }
+    return List.copyOf(chosen);
+  }
+
+  /** What some sources emit, by topic. */
+  Map<String, Feed> feeds(List<ConnectorFile> of) throws SQLException {
+    Map<String, Feed> feeds = new LinkedHashMap<>();
+    for (ConnectorFile file : of) {
+      SourceDatabase database = source(file);
+      database
+          .feeds()
+          .forEach(reader -> feeds.put(reader.topic(), new Feed(file, database, reader)));
+    }
+    return feeds;
+  }
+
+  List<Target> targets(ConnectorFile file, Map<String, Feed> feeds) throws SQLException {
+    SinkDatabase database = sink(file);
+    return database.dimensions(List.copyOf(feeds.keySet())).stream()
+        .map(dimension -> new Target(file, database, dimension, feeds.get(dimension.topic())))
+        .toList();
+  }
+
+  static void require(List<ConnectorFile> some, String kind) {
+    if (some.isEmpty()) {
+      throw new IllegalArgumentException(
+          "This needs a " + kind + " connector's config. Name its file with --config.");
+    }
+  }
+
+  @Override
+  public void close() {
+    sources.values().forEach(SourceDatabase::close);
+    sinks.values().forEach(SinkDatabase::close);
+  }
+}

@@ -1,0 +1,58 @@
+package dev.asof.cli;
+
+import dev.asof.event.Times;
+import dev.asof.sink.history.Range;
+import java.sql.SQLException;
+import java.time.Instant;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "repair",
+    header = "Makes the warehouse agree with the source, from an instant on.",
+    description =
+        "Versions the keys that differ and closes those that are gone. No row is deleted or"
+            + " renumbered, and an audit table only gains rows. A dry run unless --apply is given."
+            + " Needs the source's and the sink's configs.")
+final class Repair extends Comparison {
+  @Option(
+      names = "--from",
+      required = true,
+      paramLabel = "INSTANT",
+      description =
+          "Earlier history stays as it is. As in " + Moment.HELP + "; or now, or beginning.")
+  private Moment from = Moment.parse("now");
+
+  @Option(names = "--apply", description = "Write the changes.")
+  private boolean apply;
+
+  @Override
+  Range range(Deployment.Target target, Deployment.Feed feed) throws SQLException {
+    Instant now = feed.database().now();
+    Between.settle(feed, now).ifPresent(terminal()::say);
+    Instant until = Between.settledBefore(feed);
+    Instant end = feed.reader().configuredEnd();
+    until = end == null ? until : Times.min(until, end.plusNanos(Times.FINEST));
+    Instant start =
+        notBefore(Between.start(feed, from, now, until), target.dimension().followsFrom());
+    if (start != null && !start.isBefore(until)) {
+      throw new IllegalArgumentException(
+          "The repair of %s would start at %s, but its source is known only before %s."
+              .formatted(target.dimension().name(), start, until));
+    }
+    return new Range(start, until);
+  }
+
+  @Override
+  boolean mends() {
+    return apply;
+  }
+
+  @Override
+  int conclude(Instant first) {
+    if (!apply) {
+      terminal().say("This was a dry run. Add --apply to write the changes.");
+    }
+    return 0;
+  }
+}

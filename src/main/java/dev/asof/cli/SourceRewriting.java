@@ -1,0 +1,78 @@
+package dev.asof.cli;
+
+import dev.asof.engine.Sql;
+import dev.asof.engine.TableName;
+import dev.asof.engine.When;
+import dev.asof.event.Times;
+import dev.asof.source.SourceDatabase;
+import dev.asof.source.TimeTravel;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A SELECT over a source's temporal tables. */
+final class SourceRewriting extends Rewriting {
+  private final ConnectorFile file;
+  private final SourceDatabase database;
+  private final TimeTravel travel;
+
+  SourceRewriting(ConnectorFile file, SourceDatabase database, String sql) {
+    super(database.session(), sql);
+    this.file = file;
+    this.database = database;
+    travel = database.timeTravel();
+  }
+
+  @Override
+  boolean hasHistory(TableName table) throws SQLException {
+    return travel.isTemporal(table);
+  }
+
+  @Override
+  boolean hasValidTime() {
+    return false;
+  }
+
+  @Override
+  Instant resolve(Moment at) throws SQLException {
+    List<Deployment.Feed> feeds = new ArrayList<>();
+    Instant now = database.now();
+    Instant latest = now;
+    for (TableName table : tables().values()) {
+      if (hasHistory(table)) {
+        Deployment.Feed feed = new Deployment.Feed(file, database, travel.feed(table));
+        feeds.add(feed);
+        latest = Times.min(latest, Between.settledBefore(feed).minusNanos(Times.FINEST));
+      }
+    }
+    Instant instant = at.resolve(now, latest);
+    for (Deployment.Feed feed : feeds) {
+      Between.requireKept(feed.reader(), instant, now);
+      if (instant.isAfter(latest)) {
+        Between.requireSettled(feed, instant);
+      }
+    }
+    return instant;
+  }
+
+  @Override
+  Sql standalone(When at, When validAt) throws SQLException {
+    return replacing(table -> isReplaced(table) ? travel.select(table, at) : null);
+  }
+
+  @Override
+  Sql runnable(When at, When validAt) throws SQLException {
+    return replacing(
+        table -> isReplaced(table) ? travel.selectSafely(table, at, select::mayRead) : null);
+  }
+
+  private boolean isReplaced(TableName table) throws SQLException {
+    if (!hasHistory(table) && !travel.isStatic(table)) {
+      throw new IllegalArgumentException(
+          "Table %s keeps no history, so its past rows are unknown. If it never changes, add it to static.table.list in %s."
+              .formatted(table, file));
+    }
+    return hasHistory(table);
+  }
+}

@@ -1,0 +1,28 @@
+package dev.asof.engine;
+
+import dev.asof.event.Kind;
+import dev.asof.event.Times;
+import java.time.Instant;
+import java.util.Objects;
+
+/** An instant in a statement: a value, or a parameter of the user's own procedure. */
+@FunctionalInterface
+public interface When {
+  /** An expression to compare with a column of this type. */
+  Sql against(ColumnType type);
+
+  /** It is cut to the column's precision, so that the server does not round it up. */
+  static When at(Dialect dialect, Instant instant) {
+    return type -> {
+      TimeGrid grid = Objects.requireNonNull(type.grid());
+      return dialect.parameter(
+          type, Times.valueOf(Times.max(grid.first(), grid.cut(instant)), type.kind()));
+    };
+  }
+
+  /** The parameter holds UTC with no zone. */
+  static When parameter(Dialect dialect, String name, int position) {
+    String text = dialect.routineParameter(name, position);
+    return type -> Sql.of(type.kind() == Kind.INSTANT ? "(" + text + " AT TIME ZONE 'UTC')" : text);
+  }
+}

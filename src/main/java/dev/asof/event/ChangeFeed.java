@@ -1,0 +1,61 @@
+package dev.asof.event;
+
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.kafka.connect.data.SchemaBuilder;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+
+/** Flat rows in the shape of Delta Lake's change data feed. */
+public final class ChangeFeed {
+  public static final String TYPE = "_change_type";
+  public static final String TIMESTAMP = "_commit_timestamp";
+  public static final String VERSION = "_commit_version";
+  public static final List<String> FIELDS = List.of(TYPE, TIMESTAMP, VERSION);
+
+  /** A flat row has no place for its {@link TypeHints}, so they travel in this header. */
+  public static final String TYPES_HEADER = "__asof.types";
+
+  private static final long YEAR_ONE = Times.ticks(Times.FIRST);
+
+  private ChangeFeed() {}
+
+  /** The writer of what {@link #row} gives. */
+  public static RowWriter writer(
+      String topic, List<RowWriter.Item> columns, boolean decimalsAsText) {
+    for (RowWriter.Item column : columns) {
+      if (FIELDS.contains(column.name())) {
+        throw new ConnectException(
+            "A change feed has a field %s of its own, so %s cannot have that column. Exclude it, or rename it in a view."
+                .formatted(column.name(), topic));
+      }
+    }
+    List<RowWriter.Item> items = new ArrayList<>(columns);
+    items.add(new RowWriter.Item(TYPE, DataType.of(Kind.TEXT), false));
+    items.add(new RowWriter.Item(TIMESTAMP, DataType.time(Kind.ZONED, 7), false));
+    items.add(new RowWriter.Item(VERSION, DataType.of(Kind.INT64), false));
+    return new RowWriter(
+        SchemaBuilder.struct().name(Names.namespace(topic) + ".Change"), items, decimalsAsText);
+  }
+
+  /** The commit version of an instant: its units of 100 ns since the start of year 1. */
+  public static long version(Instant at) {
+    return Times.ticks(at) - YEAR_ONE;
+  }
+
+  public static Instant instant(long version) {
+    return Times.ofTicks(version + YEAR_ONE);
+  }
+
+  /** A row's values, followed by those of {@link #FIELDS}. */
+  public static @Nullable Object[] row(@Nullable Object[] values, ChangeType type, Instant at) {
+    @Nullable Object[] row = Arrays.copyOf(values, values.length + FIELDS.size());
+    row[values.length] = type.label();
+    row[values.length + 1] = at.atOffset(ZoneOffset.UTC);
+    row[values.length + 2] = version(at);
+    return row;
+  }
+}

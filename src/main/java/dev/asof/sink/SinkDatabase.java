@@ -1,0 +1,88 @@
+package dev.asof.sink;
+
+import dev.asof.engine.Catalog;
+import dev.asof.engine.Problems;
+import dev.asof.engine.Session;
+import dev.asof.engine.Table;
+import dev.asof.engine.TableName;
+import dev.asof.sink.progress.ProgressTable;
+import dev.asof.sink.table.Dimension;
+import dev.asof.sink.table.TableCheck;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** A sink connector's warehouse, opened with its settings and with no worker. */
+public final class SinkDatabase implements AutoCloseable {
+  private final SinkConfig config;
+  private final Session session;
+
+  public SinkDatabase(Map<String, String> settings) throws SQLException {
+    config = new SinkConfig(settings);
+    session = config.database().open(Warehouse.APPLICATION);
+  }
+
+  /** What validation says of the settings. */
+  public static Problems validate(Map<String, String> settings) {
+    return SinkValidator.validate(settings);
+  }
+
+  public Session session() {
+    return session;
+  }
+
+  public boolean reads(String topic) {
+    return config.subscribesTo(topic);
+  }
+
+  /**
+   * The tables of the topics that it lists or has written, and of those among some others that it
+   * reads.
+   */
+  public List<Dimension> dimensions(List<String> otherTopics) throws SQLException {
+    // A transform may rename a topic, and then only what was written tells its table.
+    boolean renames = !String.valueOf(config.originals().getOrDefault("transforms", "")).isBlank();
+    Map<TableName, String> topics = new LinkedHashMap<>();
+    List<String> known = new ArrayList<>(config.listedTopics());
+    known.addAll(otherTopics);
+    for (String topic : known) {
+      if (!renames && config.subscribesTo(topic)) {
+        topics.put(locate(topic), topic);
+      }
+    }
+    for (Map.Entry<TableName, String> written : written().entrySet()) {
+      String topic = written.getValue();
+      if (!topics.containsKey(written.getKey())
+          && config.subscribesTo(topic)
+          && (renames || locate(topic).equals(written.getKey()))) {
+        topics.put(written.getKey(), topic);
+      }
+    }
+    List<Dimension> dimensions = new ArrayList<>();
+    topics.forEach(
+        (name, topic) -> dimensions.add(new Dimension(session, name, config.checkedTable(topic))));
+    return dimensions;
+  }
+
+  private TableName locate(String topic) throws SQLException {
+    return TableCheck.locate(session, config.table(topic));
+  }
+
+  private Map<TableName, String> written() throws SQLException {
+    Map<TableName, String> topics = new LinkedHashMap<>();
+    for (Catalog.Entry entry : session.catalog().tables(null)) {
+      if (entry.name().name().equalsIgnoreCase(ProgressTable.NAME)
+          && session.catalog().describe(entry.name()).filter(Table::isReadable).isPresent()) {
+        topics.putAll(ProgressTable.topics(session, entry.name()));
+      }
+    }
+    return topics;
+  }
+
+  @Override
+  public void close() {
+    session.close();
+  }
+}

@@ -1,0 +1,105 @@
+package dev.asof.sink.table;
+
+import dev.asof.engine.Session;
+import dev.asof.sink.history.Beliefs;
+import dev.asof.sink.history.Difference;
+import dev.asof.sink.history.Event;
+import dev.asof.sink.history.Plan;
+import dev.asof.sink.history.Range;
+import dev.asof.sink.history.Restating;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+
+/** Takes a bitemporal table's keys through {@link Beliefs}. */
+final class BitemporalHistory implements History {
+  private final Layout layout;
+  private final RowStore rows;
+  private final StatementTable statements;
+  private final ValidTime validTime;
+
+  BitemporalHistory(Session session, Layout layout) {
+    this.layout = layout;
+    rows = new RowStore(session, layout);
+    statements = new StatementTable(session, layout.table().name());
+    validTime = new ValidTime(layout);
+  }
+
+  @Override
+  public void prepare() throws SQLException {
+    statements.table().match(layout.key(), layout.data());
+  }
+
+  @Override
+  public List<StagedKeys.Bound> bounds() {
+    return List.of();
+  }
+
+  @Override
+  public int apply(StagedKeys keys) throws SQLException {
+    rows.load(keys, "");
+    statements.load(layout, keys);
+    return write(
+        keys,
+        work -> {
+          Set<Event> known = new HashSet<>(work.statements);
+          return work.events.stream().filter(known::add).toList();
+        },
+        null);
+  }
+
+  @Override
+  public void load(StagedKeys keys) throws SQLException {
+    rows.load(keys, "");
+    if (statements.table().exists()) {
+      statements.load(layout, keys);
+    }
+  }
+
+  @Override
+  public @Nullable Difference compare(KeyWork work, Range range) {
+    List<Event> lacking = Restating.lacking(work.statements, work.events, range);
+    if (!lacking.isEmpty()) {
+      Event first = lacking.get(0);
+      return new Difference(
+          first.stamp().at(),
+          first.deleted() ? "a withdrawal is missing" : "a statement is missing");
+    }
+    return Difference.of(List.of(), plan(work, lacking, range), layout.names());
+  }
+
+  @Override
+  public void mend(StagedKeys keys, Range range) throws SQLException {
+    write(keys, work -> Restating.lacking(work.statements, work.events, range), range);
+  }
+
+  private int write(StagedKeys keys, Function<KeyWork, List<Event>> news, @Nullable Range range)
+      throws SQLException {
+    List<Plan> plans = new ArrayList<>();
+    List<Event> added = new ArrayList<>();
+    for (KeyWork work : keys.works()) {
+      if (work.statements.isEmpty() && !work.rows.isEmpty()) {
+        throw new ConnectException(
+            "Bitemporal table %s has rows that are not in %s, so AsOf did not write them. Start with an empty table."
+                .formatted(layout.table().name(), statements.table().name()));
+      }
+      List<Event> events = news.apply(work);
+      added.addAll(events); plans.add(plan(work, events, range));
+    }
+    int inserted = rows.write(plans);
+    statements.insert(layout, added);
+    return inserted;
+  }
+
+  private Plan plan(KeyWork work, List<Event> added, @Nullable Range range) {
+    List<Event> all = new ArrayList<>(work.statements);
+    all.addAll(added);
+    Plan plan = Beliefs.plan(layout.bookkeeping().validity()::tick, validTime, work.rows, all);
+    return range == null ? plan : RowStore.withFlags(plan, work, range);
+  }
+}

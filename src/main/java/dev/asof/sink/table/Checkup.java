@@ -1,0 +1,106 @@
+package dev.asof.sink.table;
+
+import dev.asof.engine.Column;
+import dev.asof.engine.ColumnType;
+import dev.asof.engine.Finding;
+import dev.asof.engine.Indexes;
+import dev.asof.engine.Problems;
+import dev.asof.engine.Session;
+import dev.asof.engine.TableName;
+import dev.asof.event.DataType;
+import dev.asof.sink.input.Decoder;
+import dev.asof.sink.input.Shape;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.errors.DataException;
+import org.jspecify.annotations.Nullable;
+
+/** Finds how a table fits its source's columns, and whether an index serves the sink. */
+public final class Checkup {
+  private final Dimension dimension;
+  private final Session session;
+  private final TableName name;
+  private final List<Finding> findings = new ArrayList<>();
+
+  private Checkup(Dimension dimension) {
+    this.dimension = dimension;
+    session = dimension.session;
+    name = dimension.name;
+  }
+
+  /** The schemas are those of its events' keys and rows; null where no source is known. */
+  public static List<Finding> of(Dimension dimension, @Nullable Schema key, @Nullable Schema row)
+      throws SQLException {
+    Checkup checkup = new Checkup(dimension);
+    Problems problems = new Problems();
+    TableCheck.validate(dimension.session, dimension.name, dimension.settings, problems);
+    if (problems.isEmpty() && dimension.exists()) {
+      try {
+        checkup.check(
+            key == null || row == null
+                ? List.of()
+                : List.of(new Decoder(dimension.settings.input()).shape(key, row)),
+            problems);
+      } catch (DataException e) {
+        problems.add(TableSettings.MAPPING, "For table " + dimension.name + ": " + e.getMessage());
+      }
+    }
+    checkup.findings.addAll(0, Finding.errors(problems));
+    if (checkup.findings.isEmpty()) {
+      String state = key == null ? " fits its settings." : " fits its source.";
+      checkup.findings.add(
+          Finding.ok(dimension.name + (dimension.exists() ? state : " will be created.")));
+    }
+    return checkup.findings;
+  }
+
+  private void check(List<Shape> shapes, Problems problems) throws SQLException {
+    Layout layout = dimension.layout(shapes, problems);
+    boolean evolves = dimension.settings.evolves(dimension.progress().created);
+    if (!shapes.isEmpty() && layout.missing().stream().noneMatch(Matching.Want::key)) {
+      layout.checkWhole(problems);
+    }
+    Ddl ddl = new Ddl(session, name, dimension.settings);
+    for (Matching.Want want : layout.missing()) {
+      ColumnType type = ddl.typeFor(want, List.of());
+      if (!evolves || want.key()) {
+        findings.add(
+            new Finding(
+                Finding.Level.ERROR,
+                Matching.describe(want, layout.table(), "has no column"),
+                type == null
+                    ? ""
+                    : session.dialect().addColumn(name, Column.of(want.column(), type))));
+      }
+    }
+    for (Shape shape : shapes) {
+      Matching matching = layout.matching(shape);
+      if (matching != null && !evolves) {
+        matching.found().forEach(this::checkWidth);
+      }
+    }
+    if (!layout.key().isEmpty() && !Indexes.serve(session, name, layout.key())) {
+      findings.add(
+          Finding.warning(
+              name + " has no index on its business key, so every batch scans it.",
+              Indexes.create(session.dialect(), name, "_key", layout.key())));
+    }
+  }
+
+  private void checkWidth(Column column, Matching.Want want) {
+    DataType needed = want.field().type();
+    ColumnType wider =
+        needed == null || want.field().use().isInstant()
+            ? null
+            : new Ddl(session, name, dimension.settings).wider(column, needed, want.key());
+    if (wider != null) {
+      findings.add(
+          Finding.warning(
+              "Column %s of %s is %s, which cannot hold every value of its source."
+                  .formatted(column.name(), name, column.typeName()),
+              session.dialect().alterColumn(name, column, wider)));
+    }
+  }
+}

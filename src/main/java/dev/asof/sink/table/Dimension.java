@@ -1,0 +1,161 @@
+package dev.asof.sink.table;
+
+import dev.asof.engine.Column;
+import dev.asof.engine.Dialect;
+import dev.asof.engine.Problems;
+import dev.asof.engine.Session;
+import dev.asof.engine.Sql;
+import dev.asof.engine.Table;
+import dev.asof.engine.TableName;
+import dev.asof.engine.When;
+import dev.asof.event.ChangeFeed;
+import dev.asof.event.Times;
+import dev.asof.sink.input.HistoryMode;
+import dev.asof.sink.input.Loose;
+import dev.asof.sink.input.Shape;
+import dev.asof.sink.progress.Progress;
+import dev.asof.sink.progress.ProgressTable;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+
+/** One of the sink's tables, as an operator sees it. */
+public final class Dimension {
+  final Session session;
+  final TableName name;
+  final TableSettings settings;
+  final ProgressTable progressTable;
+
+  public Dimension(Session session, TableName name, TableSettings settings) {
+    this.session = session;
+    this.name = name;
+    this.settings = settings;
+    progressTable = new ProgressTable(session, name);
+  }
+
+  public TableName name() {
+    return name;
+  }
+
+  public String topic() {
+    return settings.topic();
+  }
+
+  public HistoryMode mode() {
+    return settings.mode();
+  }
+
+  public boolean exists() throws SQLException {
+    return session.catalog().describe(name).isPresent();
+  }
+
+  /** Null until it is known, and once the table has been replaced. */
+  public @Nullable Instant completeThrough() throws SQLException {
+    return progress().receipts.completeThrough();
+  }
+
+  /** The instant before which its settings say that it does not follow the source, if any. */
+  public @Nullable Instant followsFrom() {
+    return Stream.of(TableSettings.TAKE_OVER, TableSettings.IGNORE_BEFORE)
+        .map(settings::instant)
+        .filter(Objects::nonNull)
+        .reduce(Times::max)
+        .orElse(null);
+  }
+
+  /**
+   * A SELECT of the rows that stood at an instant and, if it is bitemporal, were valid at another.
+   */
+  public Sql select(When at, When validAt) throws SQLException {
+    Dialect dialect = session.dialect();
+    Layout layout = layout(List.of());
+    Bookkeeping own = layout.bookkeeping();
+    List<Sql> conditions = new ArrayList<>();
+    if (mode() == HistoryMode.AUDIT) {
+      Column time = column(layout, ChangeFeed.TIMESTAMP);
+      conditions.add(Sql.format("%s <= %s", dialect.quote(time.name()), at.against(time.type())));
+    } else {
+      conditions.add(
+          covers(
+              own.required(Role.VALID_FROM),
+              own.required(Role.VALID_TO),
+              own.validity().gapMillis(),
+              at));
+    }
+    if (mode() == HistoryMode.BITEMPORAL) {
+      conditions.add(
+          covers(
+              column(layout, settings.spanColumn(Shape.Use.SPAN_START)),
+              column(layout, settings.spanColumn(Shape.Use.SPAN_END)),
+              0,
+              validAt));
+    }
+    Column deleted = own.column(Role.DELETED_FLAG);
+    if (deleted != null) {
+      String flag = dialect.quote(deleted.name());
+      conditions.add(
+          Sql.format(
+              "(%s IS NULL OR %s <> %s)",
+              flag,
+              flag,
+              dialect.literal(deleted.type(), Objects.requireNonNull(own.flag(deleted, true)))));
+    }
+    return Sql.format(
+        "SELECT * FROM %s WHERE %s", dialect.quote(name), Sql.join(" AND ", conditions));
+  }
+
+  private Sql covers(Column from, Column to, long gapMillis, When at) {
+    Dialect dialect = session.dialect();
+    String end = dialect.quote(to.name());
+    Sql instant = at.against(to.type());
+    return Sql.format(
+        "%s <= %s AND (%s > %s%s)",
+        dialect.quote(from.name()),
+        at.against(from.type()),
+        end,
+        gapMillis == 0 ? instant : dialect.minusMillis(instant, gapMillis),
+        to.is(Column.Trait.NULLABLE) ? " OR " + end + " IS NULL" : "");
+  }
+
+  private Column column(Layout layout, String wanted) {
+    return Loose.matches(layout.table().columns(), Column::name, wanted).stream()
+        .findFirst()
+        .orElseThrow(
+            () -> new ConnectException("Table " + name + " has no column " + wanted + "."));
+  }
+
+  /** What is stored of the table as it now is. */
+  Progress progress() throws SQLException {
+    String id = session.catalog().describe(name).map(Table::id).orElse("");
+    return progressTable
+        .peek()
+        .filter(progress -> progress.tableId.equals(id))
+        .orElseGet(Progress::new);
+  }
+
+  /** How it fits some shapes, with nothing altered. */
+  Layout layout(List<Shape> shapes) throws SQLException {
+    Problems problems = new Problems();
+    Layout layout = layout(shapes, problems);
+    problems.throwIfAny();
+    return layout;
+  }
+
+  Layout layout(List<Shape> shapes, Problems problems) throws SQLException {
+    Table table =
+        session
+            .catalog()
+            .describe(name)
+            .orElseThrow(
+                () ->
+                    new ConnectException(
+                        "Table " + name + " does not exist, or the login cannot see it."));
+    settings.checkMode(problems);
+    return new Layout(table, settings, progress(), shapes, problems);
+  }
+}

@@ -1,0 +1,100 @@
+package dev.asof.sink.table;
+
+import dev.asof.engine.Column;
+import dev.asof.engine.Dialect;
+import dev.asof.engine.Session;
+import dev.asof.engine.Sql;
+import dev.asof.sink.history.Values;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The keys that a source has shown, kept on the server, so as to find those that only a table has.
+ */
+final class SeenKeys {
+  private final Session session;
+  private final Dialect dialect;
+  private final Layout layout;
+  private final List<Column> key;
+  private final String seen;
+  private @Nullable String unseen; private long given;
+
+  SeenKeys(Session session, Layout layout) throws SQLException {
+    this.session = session;
+    this.layout = layout;
+    dialect = session.dialect();
+    key = layout.key();
+    seen = session.engine().createTemporary(session, "asof_seen", definitions());
+  }
+
+  void add(StagedKeys keys) throws SQLException {
+    session.execute(
+        Sql.format("INSERT INTO %s SELECT %s FROM %s", seen, keys.values(), keys.from()));
+  }
+
+  /** Some of the table's other keys, or none after the last. Call once all have been added. */
+List<Values> nextOthers(int count) throws SQLException { given += count;
+    if (unseen == null) {
+      unseen = findOthers();
+    }
+    return session.list(
+        Sql.format(
+            "SELECT %s FROM %s WHERE n > %s AND n <= %s ORDER BY n",
+            each(", ", i -> key.get(i).type().select("c" + i)), unseen, given - count, given),
+        row -> {
+          @Nullable Object[] values = new Object[layout.data().size()];
+          for (int i = 0; i < key.size(); i++) {
+            values[i] = key.get(i).type().read(row, i + 1);
+          }
+          return new Values(values);
+        });
+  }
+
+  private String findOthers() throws SQLException {
+    List<String> definitions = new ArrayList<>(definitions());
+    definitions.add("n bigint");
+    String table = session.engine().createTemporary(session, "asof_unseen", definitions);
+    session.engine().measure(session, seen);
+    IntFunction<String> own = i -> "d." + dialect.quote(key.get(i).name());
+    Column surrogate = layout.surrogate();
+    // By custom, the unknown member and its like have surrogate keys from zero down.
+    String members =
+        surrogate != null && surrogate.type().kind().isInteger()
+            ? " AND d." + dialect.quote(surrogate.name()) + " > 0"
+            : "";
+    session.execute(
+        Sql.format(
+            """
+            INSERT INTO %s
+            SELECT %s, ROW_NUMBER() OVER (ORDER BY %s) FROM %s d
+            WHERE %s%s AND NOT EXISTS (SELECT 1 FROM %s k WHERE %s)
+            GROUP BY %s\
+            """,
+            table,
+            each(", ", own),
+            each(", ", own),
+            dialect.quote(layout.table().name()),
+            each(" AND ", i -> own.apply(i) + " IS NOT NULL"),
+            members,
+            seen,
+            each(" AND ", i -> "k.c" + i + " = " + own.apply(i)),
+            each(", ", own)));
+    session.execute("CREATE INDEX asof_unseen_n ON " + table + " (n)");
+    return table;
+  }
+
+  private List<String> definitions() {
+    return IntStream.range(0, key.size())
+        .mapToObj(i -> "c" + i + " " + key.get(i).type().definition())
+        .toList();
+  }
+
+  private String each(String separator, IntFunction<String> term) {
+    return IntStream.range(0, key.size()).mapToObj(term).collect(Collectors.joining(separator));
+  }
+}

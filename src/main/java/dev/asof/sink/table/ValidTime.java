@@ -1,0 +1,59 @@
+package dev.asof.sink.table;
+
+import dev.asof.engine.Problems;
+import dev.asof.event.Times;
+import dev.asof.sink.history.Spans;
+import dev.asof.sink.history.Values;
+import dev.asof.sink.input.Shape;
+import java.time.Instant;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+
+/** The two columns of a bitemporal table that hold valid time. */
+final class ValidTime implements Spans {
+  private final int start;
+  private final int end;
+  private final Validity validity;
+
+  ValidTime(Layout layout) {
+    TableSettings settings = layout.settings();
+    start = layout.place(settings.spanColumn(Shape.Use.SPAN_START));
+    end = layout.place(settings.spanColumn(Shape.Use.SPAN_END));
+    if (start < 0 || end < 0) {
+      throw new ConnectException(
+          "Bitemporal table %s needs the columns %s and %s."
+              .formatted(
+                  layout.table().name(),
+                  settings.spanColumn(Shape.Use.SPAN_START),
+                  settings.spanColumn(Shape.Use.SPAN_END)));
+    }
+    Problems problems = new Problems();
+    validity = new Validity(layout.data().get(start), layout.data().get(end), settings, problems);
+    problems.throwIfAny();
+  }
+
+  /** An instant as the column in this place stores it. */
+  @Nullable Object stored(Instant at, int place) {
+    boolean endless = !at.isBefore(validity.openFrom());
+    if (place == start) {
+      return validity.storedFrom(validity.tick(endless ? validity.openFrom() : at));
+    }
+    return endless ? validity.openEnd() : validity.storedTo(validity.tick(at));
+  }
+
+  @Override
+  public Instant from(Values values) {
+    Object value = values.get(start);
+    return value == null ? Times.FIRST : Times.instantOf(value);
+  }
+
+  @Override
+  public Instant until(Values values) {
+    return validity.until(values.get(end));
+  }
+
+  @Override
+  public Values with(Values values, Instant from, Instant until) {
+    return values.with(start, stored(from, start)).with(end, stored(until, end));
+  }
+}

@@ -1,0 +1,26 @@
+package dev.asof.source;
+
+/** What JMX shows of one table or view. The counts are since the task started. */
+public interface FeedMXBean {
+  /** The age of the instant before which every change has been read; -1 until there is one. */
+  long getLagMillis();
+
+  /** How far the watermark was behind the server's clock at the last poll. */
+  long getWatermarkAgeMillis();
+
+  /** The owner of the transaction that holds the watermark back, or empty. */
+  String getWatermarkBlocker();
+
+  /** The share of keys read, by the server's estimate of their number; 1 only once all are. */
+  double getBackfillProgress();
+
+  long getCreates();
+
+  long getUpdates();
+
+  long getDeletes();
+
+  long getReads();
+
+  long getRetries();
+}

@@ -1,0 +1,144 @@
+package dev.asof.source;
+
+import dev.asof.engine.Column;
+import dev.asof.engine.Session;
+import dev.asof.engine.Sql;
+import dev.asof.engine.TimeGrid;
+import dev.asof.event.Heartbeat;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.List;
+import java.util.function.Consumer;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.jspecify.annotations.Nullable;
+
+/** Reads any span of one table's or view's history, once. */
+public final class FeedReader {
+  private final SourceConfig config;
+  private final Session session;
+  private final PairFinder pairs;
+  private final Subject subject;
+  private @Nullable Relation relation;
+
+  /**
+   * What to read.
+   *
+   * @param from null for all the history that is kept
+   * @param opening whether each key's changes follow its row as it stood before, as a read
+   * @param key the values of one key; empty for all
+   */
+  public record Span(@Nullable Instant from, Instant until, boolean opening, List<Object> key) {}
+
+  FeedReader(SourceConfig config, Session session, PairFinder pairs, Subject subject) {
+    this.config = config;
+    this.session = session;
+    this.pairs = pairs;
+    this.subject = subject;
+  }
+
+  public String name() {
+    return subject.label();
+  }
+
+  public String topic() {
+    return subject.topic(config.topicPrefix());
+  }
+
+  public String heartbeatTopic() {
+    return Heartbeat.TOPIC_PREFIX + config.topicPrefix();
+  }
+
+  public List<Column> columns() throws SQLException {
+    return relation().columns();
+  }
+
+  public List<Column> key() throws SQLException {
+    return relation().key();
+  }
+
+  /** The step of its stamps. A stamp can fall that far below its transaction's begin. */
+  public TimeGrid grid() throws SQLException {
+    return relation().coarsestGrid();
+  }
+
+  /** The instant before which retention may have deleted history; null if it deletes none. */
+  public @Nullable Instant horizon(Instant now) throws SQLException {
+    return HistoryGuard.horizon(relation(), now);
+  }
+
+  /** Where a read of all the history starts; null for the beginning. */
+  public @Nullable Instant firstInstant(Instant now) throws SQLException {
+    return HistoryGuard.firstSafeInstant(relation(), now);
+  }
+
+  /** Where the connector's settings start the feed; null for the beginning. */
+  public @Nullable Instant configuredStart(Instant now) {
+    return config.start().resolve(now);
+  }
+
+  public @Nullable Instant configuredEnd() {
+    return config.endAt();
+  }
+
+  /** Gives the changes in the order of key, then time. */
+  public void read(Span span, Consumer<Change> changes) throws SQLException {
+    Instant from = span.from;
+    if (from == null || !from.isAfter(span.until)) {
+      Window window = new Window(from, span.until, span.opening && from != null, span.key);
+      relation().read(session, window, null, Survey.UNKNOWN, changes);
+    }
+  }
+
+  /** The same changes, as the envelopes that a sink would get. */
+  public void readRecords(Span span, Consumer<SourceRecord> records) throws SQLException {
+    EventWriter events = events();
+    KeyOrder order = new KeyOrder(columns(), key());
+    String topic = topic();
+    read(
+        span,
+        change ->
+            records.accept(
+                new SourceRecord(
+                    null,
+                    null,
+                    topic,
+                    events.keySchema(),
+                    events.key(order.keyOf(change.row().values)),
+                    events.valueSchema(),
+                    events.value(change, 0))));
+  }
+
+  public Schema keySchema() throws SQLException {
+    return events().keySchema();
+  }
+
+  public Schema rowSchema() throws SQLException {
+    return events().rowSchema();
+  }
+
+  /** Whether it has had no change before an instant, so that no sink has made its table. */
+  public boolean isEmpty(Instant until) throws SQLException {
+    Instant start = config.start().resolve(until);
+    Span all = new Span(start, until, true, List.of());
+    if (relation().isOneTable() && start == null) {
+      VersionSql sql =
+          new VersionSql(session.dialect(), relation().tables().get(0), new Window(null, until));
+      return !session.hasRows(Sql.join(" UNION ALL ", sql.touching("1 AS one", "")));
+    }
+    boolean[] empty = {true};
+    read(all, change -> empty[0] = false);
+    return empty[0];
+  }
+
+  private EventWriter events() throws SQLException {
+    return new EventWriter(config, EventWriter.Format.ENVELOPE, subject, relation());
+  }
+
+  private Relation relation() throws SQLException {
+    if (relation == null) {
+      relation = Feed.resolve(config, subject, session, pairs);
+    }
+    return relation;
+  }
+}

@@ -1,0 +1,166 @@
+package dev.asof.source;
+
+import dev.asof.engine.Activity;
+import dev.asof.engine.Column;
+import dev.asof.engine.Finding;
+import dev.asof.engine.Indexes;
+import dev.asof.engine.Problems;
+import dev.asof.engine.Session;
+import dev.asof.engine.TableName;
+import dev.asof.source.select.Clause;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.Period;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+
+/** Examines a source's database: what would stop the connector, and what slows or endangers it. */
+public final class SourceDoctor {
+  private static final Duration LONG_TRANSACTION = Duration.ofSeconds(10);
+
+  private final SourceConfig config;
+  private final Session session;
+  private final Set<Finding> findings = new LinkedHashSet<>();
+
+  private SourceDoctor(SourceConfig config, Session session) {
+    this.config = config;
+    this.session = session;
+  }
+
+  public static List<Finding> examine(Map<String, String> settings) throws SQLException {
+    Problems problems = SourceValidator.validate(settings);
+    List<Finding> findings = new ArrayList<>(Finding.errors(problems));
+    if (problems.isEmpty()) {
+      findings.add(Finding.ok("The login has its grants, and every column can be carried."));
+    }
+    if (!problems.preventsConnecting()) {
+      SourceConfig config = new SourceConfig(settings);
+      try (Session session = config.database().open(Probe.APPLICATION)) {
+        findings.addAll(new SourceDoctor(config, session).advise());
+      }
+    }
+    return findings;
+  }
+
+  private Set<Finding> advise() throws SQLException {
+    findings.add(
+        session
+            .engine()
+            .blockingRemedy(session)
+            .map(
+                fix ->
+                    Finding.warning(
+                        "Reads wait for writers' locks, since the database has no snapshot"
+                            + " isolation.",
+                        fix))
+            .orElse(Finding.ok("Reads do not wait for writers.")));
+    checkTransactions();
+    PairFinder pairs = PairFinder.readAll(config, session.catalog());
+    for (Subject subject : Subjects.find(config, pairs, List.of())) {
+      try {
+        Optional<Relation> relation = subject.resolve(config, session, pairs, new Problems());
+        if (relation.isPresent()) {
+          check(relation.get());
+        }
+      } catch (Unsettled e) {
+        // Validation has reported it.
+      }
+    }
+    return findings;
+  }
+
+  private void checkTransactions() throws SQLException {
+    Activity activity = session.engine().activity(session, Probe.APPLICATION);
+    if (activity.blindness() != null) {
+      return;
+    }
+    Function<Activity.Transaction, Instant> began =
+        open -> Objects.requireNonNullElse(open.earliestBegin(), activity.clock());
+    Activity.Transaction oldest =
+        activity.open().stream().min(Comparator.comparing(began)).orElse(null);
+    if (oldest == null) {
+      findings.add(Finding.ok("No transaction is open."));
+      return;
+    }
+    Duration age = Duration.between(began.apply(oldest), activity.clock());
+    String text =
+        "The oldest open transaction is that of %s, %d s old."
+            .formatted(oldest.owner(), age.toSeconds());
+    findings.add(
+        age.compareTo(LONG_TRANSACTION) < 0
+            ? Finding.ok(text)
+            : Finding.warning(
+                text + " Every later change waits until it ends.",
+                oldest.session() == 0 ? "" : session.dialect().kill(oldest.session())));
+  }
+
+  private void check(Relation relation) throws SQLException {
+    for (TemporalTable table : relation.tables()) {
+      Period retention = table.pair().versioning().retention();
+      if (retention != null) {
+        findings.add(
+            Finding.warning(
+                "%s keeps history for %s. A source that is stopped for longer cannot continue."
+                    .formatted(table.name(), words(retention)),
+                session.dialect().keepAllHistory(table.name())));
+      }
+      // A memory-optimized table takes no CREATE INDEX, and is quick to scan.
+      if (!table.pair().versioning().memoryOptimized()) {
+        wantIndex(table.name(), "_from", List.of(table.from()), "every poll scans it");
+      }
+      if (!Indexes.serve(session, table.history(), List.of(table.to()))) {
+        wantIndex(table.history(), "_to", List.of(table.to(), table.from()), "every poll scans it");
+      }
+    }
+    if (relation instanceof ViewRelation joined) {
+      checkJoins(joined.view());
+    }
+  }
+
+  private void checkJoins(View view) throws SQLException {
+    for (View.Node node : view.nodes()) {
+      List<Column> referring = new ArrayList<>();
+      for (View.Match match : node.matches()) {
+        Clause.Reference column = match.parent().asColumn();
+        View.Cell cell = column == null ? null : view.bindings().get(column);
+        if (cell != null) {
+          View.Node parent = view.nodes().get(cell.node());
+          referring.add(parent.columns().get(parent.place(cell.column())));
+        }
+      }
+      if (node.temporal() != null && !referring.isEmpty()) {
+        wantIndex(
+            view.nodes().get(node.parent()).name(),
+            "_" + Integer.toHexString(session.dialect().columnList(referring).hashCode()),
+            referring,
+            "every change to " + node.name() + " scans it");
+      }
+    }
+  }
+
+  private void wantIndex(TableName table, String suffix, List<Column> columns, String cost)
+      throws SQLException {
+    if (!Indexes.serve(session, table, columns)) {
+      findings.add(
+          Finding.warning(
+              "%s has no index on (%s), so %s."
+                  .formatted(table, session.dialect().columnList(columns), cost),
+              Indexes.create(session.dialect(), table, suffix, columns)));
+    }
+  }
+
+  private static String words(Period period) {
+    if (period.getYears() > 0) {
+      return period.getYears() + " years";
+    }
+    return period.getMonths() > 0 ? period.getMonths() + " months" : period.getDays() + " days";
+  }
+}

@@ -1,0 +1,121 @@
+package dev.asof.cli;
+import static org.assertj.core.api.Assertions.assertThat;
+import dev.asof.testing.Worker;
+import java.io.UncheckedIOException;
+import java.io.StringWriter;
+import java.util.stream.Stream;
+import dev.asof.testing.SourceRun;
+import org.apache.kafka.connect.source.SourceRecord;
+import dev.asof.testing.SinkRun;
+import dev.asof.testing.Server;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.List;
+import dev.asof.testing.Json;
+import java.io.IOException;
+import java.util.HashMap;
+import java.nio.file.Files;
+import dev.asof.testing.Contract;
+import org.junit.jupiter.api.BeforeEach;
+import java.util.ArrayList;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What the command's suites share: real connectors' tasks fill the warehouse, and the command runs in this JVM. */
+abstract class CommandContract extends Contract {
+  /** What a run printed, and its exit code. */
+  record Run(int code, String out, String err) {
+    List<String> lines() { return out.lines().skip(1).toList(); }
+  }
+
+  @TempDir Path folder;
+
+  Map<String, String> source;
+  Map<String, String> sink;
+  final List<Map<String, String>> otherSinks = new ArrayList<>();
+  private final Map<Map<String, ?>, Map<String, Object>> offsets = new HashMap<>();
+
+  protected static Server[] servers() { return Server.chosen(Server.values()); }
+
+  @BeforeEach void configure() {
+    source = db.sourceSettings();
+    sink = db.sinkSettings();
+    sink.put("topics.regex", "db\\.(" + db.schema() + "\\..*|v_.*)|__asof-heartbeat\\.db");
+  }
+
+  /** Item 1 is renamed twice and then repriced, 2 is deleted, and 3 never changes. */
+  void loadItems() {
+    db.createTemporal("items", "id int NOT NULL, name nvarchar(50), price decimal(10,2)", "id");
+    db.loadVersions("items", "id, name, price", List.of(
+        "1, 'cup', 5, '2024-01-01', '2024-02-01'", "1, 'mug', 5, '2024-02-01', '2024-03-01'", "1, 'mug', 6.5, '2024-03-01', NULL",
+        "2, 'pot', NULL, '2024-01-01', '2024-03-01'", "3, 'a,\"b\"', 1, '2024-02-01', NULL"));
+  }
+
+  /** Brings the warehouse up to now. */
+  void pump() {
+    List<SourceRecord> records = new ArrayList<>();
+    try (SourceRun run = new SourceRun(source)) {
+      run.offsets.putAll(offsets);
+      run.start().pass(db.now(), records::add);
+      run.close();
+      offsets.putAll(run.offsets);
+    }
+    for (Map<String, String> settings : sinks()) {
+      try (SinkRun run = new SinkRun(new HashMap<>(settings)).with("on.expired.records", "continue")) { run.write(records); }
+    }
+  }
+
+  void replay() {
+    offsets.clear();
+    pump();
+  }
+
+  /** Another sink of the same topics, into tables of another name. */
+  Map<String, String> addSink(String prefix, String mode) {
+    Map<String, String> settings = new HashMap<>(sink);
+    settings.putAll(Map.of("table.name.format", db.schema() + "." + prefix + "_${table}", "history.mode", mode));
+    otherSinks.add(settings);
+    return settings;
+  }
+
+  private List<Map<String, String>> sinks() { return Stream.concat(Stream.of(sink), otherSinks.stream()).toList(); }
+
+  /** Runs with every config, and CSV unless another format is given. */
+  Run asof(String... arguments) {
+    List<String> all = new ArrayList<>(List.of(arguments));
+    all.replaceAll(text -> text.startsWith("SELECT") || text.startsWith("WITH") ? db.inOwnSql(text) : text);
+    all.addAll(List.of("-c", write(Worker.SOURCE, source)));
+    sinks().forEach(settings -> all.addAll(List.of("-c", write(Worker.SINK, settings))));
+    if (!all.contains("--format")) { all.add("--format=csv"); }
+    return run(all.toArray(String[]::new));
+  }
+
+  static Run run(String... arguments) {
+    StringWriter out = new StringWriter();
+    StringWriter err = new StringWriter();
+    int code = Asof.run(new Terminal(out, new PrintWriter(err)), arguments);
+    return new Run(code, out.toString(), err.toString());
+  }
+
+  /** The rows of a run that must succeed. */
+  List<String> rows(String... arguments) {
+    Run run = asof(arguments);
+    assertThat(run.code()).as(run.out() + run.err()).isZero();
+    return run.lines();
+  }
+
+  /** The message of a run that must be refused. */
+  String refusal(String... arguments) {
+    Run run = asof(arguments);
+    assertThat(run.code()).as(run.out() + run.err()).isEqualTo(2);
+    return run.err();
+  }
+
+  private String write(String connector, Map<String, String> settings) {
+    Map<String, String> config = new HashMap<>(settings);
+    config.put("connector.class", connector);
+    try {
+      return Files.writeString(Files.createTempFile(folder, "config", ".json"), Json.write(Map.of("name", "any", "config", config))).toString();
+    } catch (IOException e) { throw new UncheckedIOException(e); }
+  }
+}
