@@ -21,10 +21,9 @@ final class DataOutput implements Output {
 
   DataOutput(Format format, Writer out, List<String> columns) throws IOException {
     if (format == Format.CSV) {
-      
+
       generator =
           new CsvFactory()
-              
               .enable(CsvGenerator.Feature.STRICT_CHECK_FOR_QUOTING)
               .createGenerator(out);
       names = null;
@@ -52,10 +51,13 @@ final class DataOutput implements Output {
     if (names == null) {
       generator.writeStartArray();
       for (Object value : values) {
- if (value == null || value.equals("")) {
-  // NULL is an empty field, so empty text needs quotes.
-  generator.writeRawValue(value == null ? "" : "\"\"");
- } else { value(value); } }
+        if (value == null || value.equals("")) {
+          // NULL is an empty field, so empty text needs quotes.
+          generator.writeRawValue(value == null ? "" : "\"\"");
+        } else {
+          value(value);
+        }
+      }
       generator.writeEndArray();
       return;
     }

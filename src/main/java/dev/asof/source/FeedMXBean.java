@@ -8,7 +8,7 @@ public interface FeedMXBean {
   /** How far the watermark was behind the server's clock at the last poll. */
   long getWatermarkAgeMillis();
 
-  /** The owner of the transaction that holds the watermark back, or empty. */
+  /** The owner of the transaction that has stalled the watermark, or empty. */
   String getWatermarkBlocker();
 
   /** The share of keys read, by the server's estimate of their number; 1 only once all are. */

@@ -72,7 +72,8 @@ final class FeedMetrics implements FeedMXBean {
 
   @Override
   public String getWatermarkBlocker() {
-    return Objects.requireNonNullElse(level.blocker(), "");
+    Watermark.Level sample = level;
+    return sample.isStalled() ? Objects.requireNonNullElse(sample.blocker(), "") : "";
   }
 
   @Override

@@ -16,7 +16,7 @@ final class Probe {
   static final String APPLICATION = "AsOf source";
 
   private static final Logger LOG = LoggerFactory.getLogger(Probe.class);
-  private static final Duration STALL = Duration.ofSeconds(10);
+
   private static final Duration REMINDER = Duration.ofMinutes(1);
 
   private final SourceConfig config;
@@ -63,7 +63,7 @@ final class Probe {
       throw new Unsettled(activity.blindness());
     }
     Watermark.Level level = watermark.advance(activity);
-    if (level.safeBefore().plus(STALL).isAfter(clock)) {
+    if (!level.isStalled()) {
       nextWarning = Instant.MIN;
     } else if (clock.isAfter(nextWarning)) {
       nextWarning = clock.plus(REMINDER);

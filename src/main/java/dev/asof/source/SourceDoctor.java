@@ -24,7 +24,6 @@ import java.util.function.Function;
 
 /** Examines a source's database: what would stop the connector, and what slows or endangers it. */
 public final class SourceDoctor {
-  private static final Duration LONG_TRANSACTION = Duration.ofSeconds(10);
 
   private final SourceConfig config;
   private final Session session;
@@ -95,7 +94,7 @@ public final class SourceDoctor {
         "The oldest open transaction is that of %s, %d s old."
             .formatted(oldest.owner(), age.toSeconds());
     findings.add(
-        age.compareTo(LONG_TRANSACTION) < 0
+        age.compareTo(Watermark.STALL) < 0
             ? Finding.ok(text)
             : Finding.warning(
                 text + " Every later change waits until it ends.",

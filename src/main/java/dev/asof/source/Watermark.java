@@ -22,12 +22,19 @@ final class Watermark {
    */
   private static final Duration PLAUSIBLE_LEAD = Duration.ofSeconds(5);
 
+  /** A transaction that is open for this long is named in the log and in metrics. */
+  static final Duration STALL = Duration.ofSeconds(10);
+
   /**
    * One sample's result.
    *
    * @param blocker the owner of the transaction that holds it back, if one does
    */
-  record Level(Instant clock, Instant safeBefore, @Nullable String blocker) {}
+  record Level(Instant clock, Instant safeBefore, @Nullable String blocker) {
+    boolean isStalled() {
+      return !safeBefore.plus(STALL).isAfter(clock);
+    }
+  }
 
   private record Bound(Instant begin, boolean reported) {}
 

@@ -1,75 +1,194 @@
 package dev.asof.bench;
 
+import dev.asof.testing.Broker;
 import dev.asof.testing.LocalPostgres;
+import dev.asof.testing.Login;
 import dev.asof.testing.PostgresSandbox;
-import dev.asof.testing.SourceRun;
+import dev.asof.testing.Sandbox;
+import dev.asof.testing.Server;
 import java.nio.file.Path;
-import java.util.HashMap;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.function.Supplier;
+import picocli.CommandLine;
+import picocli.CommandLine.Option;
 
-/**
- * {@code bin/bench}: AsOf and its peers, in turn, on one local PostgreSQL. Every result is checked.
- */
-public final class Bench {
+@CommandLine.Command(
+    name = "bin/bench",
+    mixinStandardHelpOptions = true,
+    sortOptions = false,
+    usageHelpAutoWidth = true,
+    description = "Times AsOf and its peers in turn, on one database, and checks every result.")
+public final class Bench implements Callable<Integer> {
   static final int BATCH = 10_000;
+  static final int DEPTH = 5;
 
-  private static final String USAGE =
-      """
-      Usage: bin/bench [--only read,write,live,worker,poll] [--keys 200000] [--runs 3]
-                       [--confluent-jdbc PLUGIN_FOLDER] [--confluent-avro PLUGIN_FOLDER]
-      By default it runs read, write and live. Each key has five versions.\
-      """;
-
-  private Bench() {}
-
-  public static void main(String[] arguments) throws Exception {
-    Map<String, String> options =
-        new HashMap<>(Map.of("--only", "read,write,live", "--keys", "200000", "--runs", "3"));
-    for (int i = 0; i < arguments.length; i += 2) {
-      if (i + 1 == arguments.length || !USAGE.contains("[" + arguments[i] + " ")) {
-        System.err.println(USAGE);
-        System.exit(arguments[i].equals("--help") ? 0 : 2);
-      }
-      options.put(arguments[i], arguments[i + 1]);
-    }
-    List<String> only = List.of(options.get("--only").split(","));
-    Workload workload =
-        new Workload(
-            new PostgresSandbox(new LocalPostgres().createDatabase("bench"), "bench"),
-            Integer.parseInt(options.get("--keys")));
-    workload.create();
-    Report report = new Report(Integer.parseInt(options.get("--runs")));
-    Reads reads = new Reads(workload, folder(options.get("--confluent-jdbc")));
-    long versions = workload.versions();
-    if (only.contains("read")) {
-      report.compare("Read", versions, reads.contenders());
-    }
-    if (only.contains("write") || only.contains("live")) {
-      Writes writes;
-      try (SourceRun source = reads.table().start()) {
-        writes = new Writes(workload, source.through(workload.db().now()));
-      }
-      if (only.contains("write")) {
-        report.compare("Write, backfill", versions, writes.backfill());
-      }
-      if (only.contains("live")) {
-        report.compare("Write, live updates", versions - workload.keys(), writes.liveUpdates());
-      }
-    }
-    if (only.contains("worker")) {
-      report.compare(
-          "Source to dimension, on a worker",
-          versions,
-          new EndToEnd(workload, folder(options.get("--confluent-avro"))).contenders());
-    }
-    if (only.contains("poll")) {
-      new Polls(workload, reads).run(report);
-    }
-    System.exit(0);
+  /** The parts, of which the first four are the comparisons at the level of a task. */
+  enum Part {
+    READ,
+    VIEW,
+    WRITE,
+    LIVE,
+    WORKER,
+    STOCK,
+    LATENCY,
+    BREADTH,
+    TRIPS,
+    SCALE
   }
 
-  private static Path folder(String path) {
-    return path == null ? null : Path.of(path).toAbsolutePath();
+  @Option(
+      names = "--only",
+      split = ",",
+      paramLabel = "PART",
+      description =
+          "Of read, view, write, live (the default four), worker, stock, latency, breadth, trips"
+              + " and scale. Scale runs alone.")
+  private List<Part> only = List.of(Part.READ, Part.VIEW, Part.WRITE, Part.LIVE);
+
+  @Option(names = "--check", description = "Exit with 1 if a target is missed.")
+  private boolean check;
+
+  @Option(
+      names = "--url",
+      description =
+          "An administrator's JDBC URL, with its user and password, for a server on which to make a"
+              + " database. Default: a throwaway PostgreSQL.")
+  private String url;
+
+  @Option(names = "--keys", description = "Each has five versions. Default: ${DEFAULT-VALUE}.")
+  private int keys = 200_000;
+
+  @Option(names = "--runs", description = "Default: ${DEFAULT-VALUE}.")
+  private int runs = 3;
+
+  @Option(
+      names = "--confluent-jdbc",
+      paramLabel = "FOLDER",
+      description = "The plugin folder of Confluent's JDBC connectors.")
+  private Path jdbcFolder;
+
+  @Option(
+      names = "--confluent-avro",
+      paramLabel = "FOLDER",
+      description = "The plugin folder of Confluent's Avro converter.")
+  private Path avroFolder;
+
+  private Supplier<Sandbox> sandboxes;
+  private Confluent confluent;
+  private Report report;
+
+  public static void main(String[] arguments) {
+    System.exit(
+        new CommandLine(new Bench()).setCaseInsensitiveEnumValuesAllowed(true).execute(arguments));
+  }
+
+  @Override
+  public Integer call() throws Exception {
+    if (url == null) {
+      Login login = new LocalPostgres().createDatabase("bench");
+      sandboxes = () -> new PostgresSandbox(login, true);
+    } else {
+      sandboxes = Server.at(url);
+    }
+    confluent = jdbcFolder == null ? null : new Confluent(jdbcFolder);
+    report = new Report(runs);
+    if (only.contains(Part.SCALE)) {
+      new Scale().run(report, sandboxes, keys);
+    } else {
+      compareTasks();
+      runOthers();
+    }
+    if (confluent == null
+        && !Collections.disjoint(only, List.of(Part.READ, Part.WRITE, Part.WORKER, Part.STOCK))) {
+      System.out.printf(
+          "%nConfluent's connectors did not run, so their targets were not checked. Give"
+              + " --confluent-jdbc.%n");
+    }
+    report.misses().forEach(miss -> System.out.println("Missed: " + miss));
+    return check && !report.misses().isEmpty() ? 1 : 0;
+  }
+
+  private void compareTasks() throws Exception {
+    if (only.contains(Part.VIEW)) {
+      try (Sandbox db = sandboxes.get()) {
+        StockItems items = new StockItems(db, keys / 5);
+        Report.warmUp(items.contenders().subList(0, 1));
+        report.compare("Read the Stock Item view", items.versions(), items.contenders());
+      }
+    }
+    if (Collections.disjoint(only, List.of(Part.READ, Part.WRITE, Part.LIVE))) {
+      return;
+    }
+    try (Workload workload = usual(keys)) {
+      if (only.contains(Part.READ)) {
+        Report.warmUp(Reads.contenders(workload, confluent));
+        report.compare("Read", workload.versions(), Reads.contenders(workload, confluent));
+      }
+      if (only.contains(Part.WRITE) || only.contains(Part.LIVE)) {
+        compareWrites(workload);
+      }
+    }
+  }
+
+  private void compareWrites(Workload workload) throws Exception {
+    try (Workload small = usual(Math.max(BATCH, keys / 10))) {
+      Writes writes = new Writes(small, confluent);
+      Report.warmUp(writes.backfill());
+      Report.warmUp(writes.liveUpdates());
+    }
+    Writes writes = new Writes(workload, confluent);
+    if (only.contains(Part.WRITE)) {
+      report.compare("Write, backfill", workload.versions(), writes.backfill());
+    }
+    if (only.contains(Part.LIVE)) {
+      report.compare("Write, live updates", (long) keys * Writes.LIVE, writes.liveUpdates());
+    }
+  }
+
+  private void runOthers() throws Exception {
+    if (only.contains(Part.BREADTH)) {
+      new Breadth(sandboxes, keys).run();
+    }
+    if (only.contains(Part.TRIPS)) {
+      try (Workload workload = usual(Math.min(keys, BATCH))) {
+        RoundTrips.run(workload);
+      }
+    }
+    if (Collections.disjoint(only, List.of(Part.WORKER, Part.STOCK, Part.LATENCY))) {
+      return;
+    }
+    Broker broker = Broker.start();
+    try (Workload workload = usual(keys)) {
+      if (only.contains(Part.WORKER)) {
+        endToEnd(
+            "the shipped worker",
+            new EndToEnd(workload, broker, Map.of(), confluent, avroFolder),
+            workload);
+      }
+      if (only.contains(Part.STOCK)) {
+        endToEnd(
+            "a stock worker",
+            new EndToEnd(workload, broker, EndToEnd.STOCK, confluent, avroFolder),
+            workload);
+      }
+      if (only.contains(Part.LATENCY)) {
+        new Latency(workload).run(report, broker);
+      }
+    }
+  }
+
+  private void endToEnd(String worker, EndToEnd pipelines, Workload workload) throws Exception {
+    if (avroFolder != null) {
+      report.compare("End to end in Avro, on " + worker, workload.versions(), pipelines.avro());
+    }
+    report.compare("End to end in JSON, on " + worker, workload.versions(), pipelines.json());
+    pipelines.stop();
+  }
+
+  private Workload usual(int count) {
+    return Workload.create(sandboxes.get(), count, DEPTH, Workload.USUAL);
   }
 }

@@ -1,87 +1,108 @@
 package dev.asof.bench;
 
+import dev.asof.bench.Report.Contender;
+import dev.asof.testing.Sandbox;
 import dev.asof.testing.SourceRun;
-import java.net.URL;
-import java.net.URLClassLoader;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import java.math.BigDecimal;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.LocalDateTime;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.stream.Stream;
-import org.apache.kafka.connect.source.SourceConnector;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.source.SourceRecord;
 
-/** Reading the whole history, at the level of a task's {@code poll}. */
-record Reads(Workload workload, Path confluentJdbc) {
-  Map<String, Report.Contender> contenders() {
-    Map<String, Report.Contender> contenders = new LinkedHashMap<>();
-    contenders.put("AsOf, with deletes and before images", () -> read(table()));
-    if (confluentJdbc != null) {
-      contenders.put("Confluent JDBC source, timestamp mode over a union", () -> read(confluent()));
+/** Reading a whole history, at the level of a task's {@code poll}. */
+final class Reads {
+  private Reads() {}
+
+  /** The peer is null where its folder was not given. */
+  static List<Contender> contenders(Workload workload, Confluent confluent) {
+    List<Contender> contenders = new ArrayList<>();
+    contenders.add(
+        new Contender(
+            "AsOf, with deletes and before images",
+            0,
+            () -> read(workload, workload.source(), "price")));
+    if (confluent != null) {
+      contenders.add(
+          new Contender(
+              "Confluent JDBC source, timestamp mode, with neither",
+              3,
+              () -> read(workload, confluent.source(workload.db()), "price")));
     }
-    contenders.put("AsOf, as a view with a join", () -> read(view()));
+    contenders.add(
+        new Contender(
+            "For scale: the ordered rows alone, as no records",
+            0,
+            () -> scan(workload, " ORDER BY id, valid_from")));
+    contenders.add(new Contender("For scale: the same, unordered", 0, () -> scan(workload, "")));
     return contenders;
   }
 
-  SourceRun table() {
-    return new SourceRun(workload.db().sourceSettings())
-        .with("table.include.list", ".*\\.items")
-        .with("batch.max.rows", "" + Bench.BATCH);
-  }
-
-  SourceRun view() {
-    String select =
-        "SELECT i.*, c.label FROM $.items i LEFT JOIN $.colours c ON c.colour = i.colour";
-    return table()
-        .with("table.include.list", "")
-        .with("views", "joined")
-        .with("view.joined.sql", workload.db().inOwnSql(select));
-  }
-
-  private SourceRun confluent() throws Exception {
-    List<URL> jars = new ArrayList<>();
-    try (Stream<Path> files = Files.walk(confluentJdbc)) {
-      for (Path jar : files.filter(file -> file.toString().endsWith(".jar")).toList()) {
-        jars.add(jar.toUri().toURL());
-      }
-    }
-    ClassLoader loader = Plugins.loader(jars);
-    Thread.currentThread().setContextClassLoader(loader);
-    Map<String, String> settings = workload.db().login().settings();
-    settings.putAll(
-        Map.of("mode", "timestamp", "timestamp.column.name", "valid_from", "topic.prefix", "peer"));
-    settings.put("query", workload.db().inOwnSql("SELECT * FROM " + Workload.ALL_VERSIONS + " v"));
-    settings.putAll(Map.of("batch.max.rows", "" + Bench.BATCH, "poll.interval.ms", "100"));
-    Class<? extends SourceConnector> connector =
-        loader
-            .loadClass("io.confluent.connect.jdbc.JdbcSourceConnector")
-            .asSubclass(SourceConnector.class);
-    return new SourceRun(settings, connector);
-  }
-
-  private long read(SourceRun source) {
+  /** Checks the count of records, and the sum of a column. */
+  static long read(Workload workload, SourceRun source, String field, String expected) {
+    BigDecimal[] sum = {BigDecimal.ZERO};
     try (source) {
-      return Report.time(
-          () -> {
-            source.start();
-            for (long count = 0; count < workload.versions(); ) {
-              count += SourceRun.isHeartbeat(source.next()) ? 0 : 1;
-            }
-          });
+      long nanos =
+          Report.time(
+              () -> {
+                source.start();
+                for (long count = 0; count < workload.versions(); ) {
+                  for (SourceRecord record : source.poll()) {
+                    if (!SourceRun.isHeartbeat(record)) {
+                      Struct value = (Struct) record.value();
+                      Struct row =
+                          value.schema().field("after") == null ? value : value.getStruct("after");
+                      sum[0] = sum[0].add((BigDecimal) row.get(field));
+                      count++;
+                    }
+                  }
+                }
+              });
+      Workload.require(
+          sum[0].compareTo(new BigDecimal(workload.db().lines(expected).get(0))) == 0,
+          "The records differ from the table");
+      return nanos;
     }
   }
 
-  /** One loader serves every run, so that a peer is as warm as AsOf. */
-  private static final class Plugins {
-    private static ClassLoader loader;
+  static long read(Workload workload, SourceRun source, String field) {
+    return read(
+        workload, source, field, "SELECT SUM(" + field + ") FROM " + Workload.ALL_VERSIONS + " v");
+  }
 
-    static ClassLoader loader(List<URL> jars) {
-      loader =
-          loader != null
-              ? loader
-              : new URLClassLoader(jars.toArray(URL[]::new), Reads.class.getClassLoader());
-      return loader;
+  private static long scan(Workload workload, String order) throws SQLException {
+    try (Connection connection = workload.db().login().connect();
+        var statement = connection.createStatement()) {
+      connection.setAutoCommit(false);
+      if (!workload.db().has(Sandbox.Feature.T_SQL)) {
+        statement.execute("SET work_mem = '64MB'");
+      }
+      statement.setFetchSize(Bench.BATCH);
+      long start = System.nanoTime();
+      long values = 0;
+      ResultSet rows =
+          statement.executeQuery(
+              workload
+                  .db()
+                  .inOwnSql(
+                      "SELECT valid_from, valid_to, "
+                          + workload.names()
+                          + " FROM "
+                          + Workload.ALL_VERSIONS
+                          + " v"
+                          + order));
+      while (rows.next()) {
+        for (int i = 1; i <= workload.columns().size() + 2; i++) {
+          values +=
+              (i <= 2 ? rows.getObject(i, LocalDateTime.class) : rows.getObject(i)) == null ? 0 : 1;
+        }
+      }
+      Workload.require(
+          values == workload.versions() * (workload.columns().size() + 2), "The scan missed rows");
+      return System.nanoTime() - start;
     }
   }
 }

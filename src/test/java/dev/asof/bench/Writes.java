@@ -1,13 +1,14 @@
 package dev.asof.bench;
 
+import dev.asof.bench.Report.Contender;
 import dev.asof.testing.Sandbox;
 import dev.asof.testing.SinkRun;
 import io.debezium.connector.jdbc.JdbcSinkConnectorTask;
+import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.apache.kafka.connect.sink.SinkTask;
@@ -15,15 +16,20 @@ import org.apache.kafka.connect.source.SourceRecord;
 
 /** Writing events, at the level of a task's {@code put}. */
 final class Writes {
+  /** So many versions of each key are live updates; the first is there already. */
+  static final int LIVE = Bench.DEPTH - 1;
+
   private final Workload workload;
   private final Sandbox db;
+  private final Confluent confluent;
   private final List<SourceRecord> byKey;
   private final List<SourceRecord> byTime;
 
-  Writes(Workload workload, List<SourceRecord> byKey) {
+  Writes(Workload workload, Confluent confluent) {
     this.workload = workload;
-    this.byKey = byKey;
+    this.confluent = confluent;
     db = workload.db();
+    byKey = workload.events();
     byTime =
         byKey.stream()
             .sorted(Comparator.comparing(r -> ((Struct) r.value()).getInt64("ts_ms")))
@@ -31,59 +37,96 @@ final class Writes {
   }
 
   /** Each sink gets the order that its own source gives it. */
-  Map<String, Report.Contender> backfill() {
-    Map<String, Report.Contender> contenders = new LinkedHashMap<>();
-    contenders.put("AsOf, in key order, keeping history", () -> asOf(byKey, 0));
-    contenders.put("Debezium JDBC sink, in time order, keeping none", () -> debezium(0));
+  List<Contender> backfill() {
+    List<Contender> contenders = new ArrayList<>();
+    contenders.add(
+        new Contender("AsOf, in key order, keeping history", 0, () -> asOf(workload, byKey, 0)));
+    contenders.add(
+        new Contender("Debezium JDBC sink, in time order, keeping none", 2, () -> debezium(0)));
+    if (confluent != null) {
+      contenders.add(
+          new Contender("Confluent JDBC sink, in time order, keeping none", 2, this::confluent));
+    }
+    contenders.add(
+        new Contender(
+            "Stage, close and insert, in time order",
+            3,
+            () -> ReferenceEtl.load(workload, byTime)));
     return contenders;
   }
 
-  /** Every key exists, and each event changes a different one. */
-  Map<String, Report.Contender> liveUpdates() {
-    Map<String, Report.Contender> contenders = new LinkedHashMap<>();
-    contenders.put("AsOf, keeping history", () -> asOf(byTime, workload.keys()));
-    contenders.put("Debezium JDBC sink, keeping none", () -> debezium(workload.keys()));
-    return contenders;
+  /** Every key exists, and each event of a batch changes a different one. */
+  List<Contender> liveUpdates() {
+    return List.of(
+        new Contender(
+            "AsOf, in time order, keeping history",
+            0,
+            () -> asOf(workload, byTime, workload.keys())),
+        new Contender(
+            "Debezium JDBC sink, in time order, keeping none", 1, () -> debezium(workload.keys())));
   }
 
-  private long asOf(List<SourceRecord> events, int untimed) {
-    db.execute(
-        "DROP TABLE IF EXISTS $.dim_items, $.asof_progress, $.asof_dim_items_marks", "CHECKPOINT");
-    try (SinkRun sink = new SinkRun(db.sinkSettings()).with("batch.size", "" + Bench.BATCH)) {
-      long nanos = write(sink.task(), sink, events, untimed);
-      workload.requireWholeHistoryIn("$.dim_items");
+  static SinkRun sink(Sandbox db) {
+    return new SinkRun(db.sinkSettings()).with("batch.size", "" + Bench.BATCH);
+  }
+
+  static long asOf(Workload workload, List<SourceRecord> events, int untimed) {
+    workload.dropWarehouse();
+    try (SinkRun sink = sink(workload.db())) {
+      long nanos = write(workload.db(), sink.task(), sink, events, untimed);
+      workload.requireWholeHistory();
       return nanos;
     }
   }
 
-  private long debezium(int untimed) {
-    db.execute(
-        "DROP TABLE IF EXISTS $.mirror",
-        "CREATE TABLE $.mirror (" + Workload.DEFINITIONS + ", PRIMARY KEY (id))",
-        "CHECKPOINT");
-    Map<String, String> settings = new HashMap<>(db.login().settings());
+  static Map<String, String> debeziumSettings(Sandbox db) {
+    Map<String, String> settings = db.login().settings();
+    // It wants a login of its own, even where the URL holds one.
+    settings.put(
+        "connection.username",
+        Objects.requireNonNullElseGet(db.login().user(), () -> inUrl(db, "user")));
+    settings.computeIfAbsent("connection.password", name -> inUrl(db, "password"));
     settings.putAll(
         Map.of(
             "name",
             "peer",
-            "connection.username",
-            db.login().user(),
             "batch.size",
-            "" + Bench.BATCH));
-    settings.putAll(
-        Map.of(
+            "" + Bench.BATCH,
             "insert.mode",
             "upsert",
             "primary.key.mode",
-            "record_key",
-            "use.reduction.buffer",
-            "true"));
+            "record_key"));
     settings.put("dialect.postgres.unnest.insert.enabled", "true");
+    settings.put("use.reduction.buffer", System.getProperty("red", "false"));
     settings.put("collection.name.format", db.schema() + ".mirror");
-    JdbcSinkConnectorTask task = new JdbcSinkConnectorTask();
-    task.start(settings);
-    try (SinkRun numbering = new SinkRun(new HashMap<>())) {
-      long nanos = write(task, numbering, byTime, untimed);
+    return settings;
+  }
+
+  private static String inUrl(Sandbox db, String name) {
+    return db.login().url().replaceFirst(".*[?&;]" + name + "=([^&;]*).*", "$1");
+  }
+
+  private long debezium(int untimed) {
+    return mirror(new JdbcSinkConnectorTask(), debeziumSettings(db), byTime, untimed);
+  }
+
+  /** It takes flat rows, so they are unwrapped before the clock starts. */
+  private long confluent() throws ClassNotFoundException {
+    List<SourceRecord> rows = new ArrayList<>();
+    for (SourceRecord event : byTime) {
+      Struct row = ((Struct) event.value()).getStruct("after");
+      rows.add(new SourceRecord(null, null, event.topic(), row.schema(), row));
+    }
+    return mirror(confluent.sinkTask(), Confluent.sinkSettings(workload), rows, 0);
+  }
+
+  private long mirror(
+      SinkTask task, Map<String, String> settings, List<SourceRecord> events, int untimed) {
+    createMirror(workload);
+    SinkRun numbering = new SinkRun(settings);
+    numbering.start(task);
+    try {
+      long nanos = write(db, task, numbering, events, untimed);
       workload.requireCurrentRowsIn("$.mirror");
       return nanos;
     } finally {
@@ -91,11 +134,19 @@ final class Writes {
     }
   }
 
-  private long write(SinkTask task, SinkRun numbering, List<SourceRecord> events, int untimed) {
+  static void createMirror(Workload workload) {
+    workload.dropWarehouse();
+    workload
+        .db()
+        .execute("CREATE TABLE $.mirror (" + workload.definitions() + ", PRIMARY KEY (id))");
+  }
+
+  /** The time runs until the task lets every offset be committed. */
+  static long write(
+      Sandbox db, SinkTask task, SinkRun numbering, List<SourceRecord> events, int untimed) {
     List<SinkRecord> records = events.stream().map(numbering::consumed).toList();
-    put(task, numbering, records.subList(0, untimed));
     if (untimed > 0) {
-      db.execute("ANALYZE");
+      put(task, numbering, records.subList(0, untimed));
     }
     return Report.time(() -> put(task, numbering, records.subList(untimed, records.size())));
   }

@@ -1,31 +1,38 @@
 package dev.asof.cli;
+
 import static org.assertj.core.api.Assertions.assertThat;
-import dev.asof.testing.Worker;
-import java.io.UncheckedIOException;
-import java.io.StringWriter;
-import java.util.stream.Stream;
-import dev.asof.testing.SourceRun;
-import org.apache.kafka.connect.source.SourceRecord;
-import dev.asof.testing.SinkRun;
-import dev.asof.testing.Server;
-import java.io.PrintWriter;
-import java.nio.file.Path;
-import java.util.Map;
-import java.util.List;
-import dev.asof.testing.Json;
-import java.io.IOException;
-import java.util.HashMap;
-import java.nio.file.Files;
+
 import dev.asof.testing.Contract;
-import org.junit.jupiter.api.BeforeEach;
+import dev.asof.testing.Json;
+import dev.asof.testing.Server;
+import dev.asof.testing.SinkRun;
+import dev.asof.testing.SourceRun;
+import dev.asof.testing.Worker;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
 
-/** What the command's suites share: real connectors' tasks fill the warehouse, and the command runs in this JVM. */
+/**
+ * What the command's suites share: real connectors' tasks fill the warehouse, and the command runs
+ * in this JVM.
+ */
 abstract class CommandContract extends Contract {
   /** What a run printed, and its exit code. */
   record Run(int code, String out, String err) {
-    List<String> lines() { return out.lines().skip(1).toList(); }
+    List<String> lines() {
+      return out.lines().skip(1).toList();
+    }
   }
 
   @TempDir Path folder;
@@ -35,9 +42,12 @@ abstract class CommandContract extends Contract {
   final List<Map<String, String>> otherSinks = new ArrayList<>();
   private final Map<Map<String, ?>, Map<String, Object>> offsets = new HashMap<>();
 
-  protected static Server[] servers() { return Server.chosen(Server.values()); }
+  protected static Server[] servers() {
+    return Server.chosen(Server.values());
+  }
 
-  @BeforeEach void configure() {
+  @BeforeEach
+  void configure() {
     source = db.sourceSettings();
     sink = db.sinkSettings();
     sink.put("topics.regex", "db\\.(" + db.schema() + "\\..*|v_.*)|__asof-heartbeat\\.db");
@@ -46,9 +56,15 @@ abstract class CommandContract extends Contract {
   /** Item 1 is renamed twice and then repriced, 2 is deleted, and 3 never changes. */
   void loadItems() {
     db.createTemporal("items", "id int NOT NULL, name nvarchar(50), price decimal(10,2)", "id");
-    db.loadVersions("items", "id, name, price", List.of(
-        "1, 'cup', 5, '2024-01-01', '2024-02-01'", "1, 'mug', 5, '2024-02-01', '2024-03-01'", "1, 'mug', 6.5, '2024-03-01', NULL",
-        "2, 'pot', NULL, '2024-01-01', '2024-03-01'", "3, 'a,\"b\"', 1, '2024-02-01', NULL"));
+    db.loadVersions(
+        "items",
+        "id, name, price",
+        List.of(
+            "1, 'cup', 5, '2024-01-01', '2024-02-01'",
+            "1, 'mug', 5, '2024-02-01', '2024-03-01'",
+            "1, 'mug', 6.5, '2024-03-01', NULL",
+            "2, 'pot', NULL, '2024-01-01', '2024-03-01'",
+            "3, 'a,\"b\"', 1, '2024-02-01', NULL"));
   }
 
   /** Brings the warehouse up to now. */
@@ -61,7 +77,10 @@ abstract class CommandContract extends Contract {
       offsets.putAll(run.offsets);
     }
     for (Map<String, String> settings : sinks()) {
-      try (SinkRun run = new SinkRun(new HashMap<>(settings)).with("on.expired.records", "continue")) { run.write(records); }
+      try (SinkRun run =
+          new SinkRun(new HashMap<>(settings)).with("on.expired.records", "continue")) {
+        run.write(records);
+      }
     }
   }
 
@@ -73,20 +92,27 @@ abstract class CommandContract extends Contract {
   /** Another sink of the same topics, into tables of another name. */
   Map<String, String> addSink(String prefix, String mode) {
     Map<String, String> settings = new HashMap<>(sink);
-    settings.putAll(Map.of("table.name.format", db.schema() + "." + prefix + "_${table}", "history.mode", mode));
+    settings.putAll(
+        Map.of(
+            "table.name.format", db.schema() + "." + prefix + "_${table}", "history.mode", mode));
     otherSinks.add(settings);
     return settings;
   }
 
-  private List<Map<String, String>> sinks() { return Stream.concat(Stream.of(sink), otherSinks.stream()).toList(); }
+  private List<Map<String, String>> sinks() {
+    return Stream.concat(Stream.of(sink), otherSinks.stream()).toList();
+  }
 
   /** Runs with every config, and CSV unless another format is given. */
   Run asof(String... arguments) {
     List<String> all = new ArrayList<>(List.of(arguments));
-    all.replaceAll(text -> text.startsWith("SELECT") || text.startsWith("WITH") ? db.inOwnSql(text) : text);
+    all.replaceAll(
+        text -> text.startsWith("SELECT") || text.startsWith("WITH") ? db.inOwnSql(text) : text);
     all.addAll(List.of("-c", write(Worker.SOURCE, source)));
     sinks().forEach(settings -> all.addAll(List.of("-c", write(Worker.SINK, settings))));
-    if (!all.contains("--format")) { all.add("--format=csv"); }
+    if (!all.contains("--format")) {
+      all.add("--format=csv");
+    }
     return run(all.toArray(String[]::new));
   }
 
@@ -115,7 +141,12 @@ abstract class CommandContract extends Contract {
     Map<String, String> config = new HashMap<>(settings);
     config.put("connector.class", connector);
     try {
-      return Files.writeString(Files.createTempFile(folder, "config", ".json"), Json.write(Map.of("name", "any", "config", config))).toString();
-    } catch (IOException e) { throw new UncheckedIOException(e); }
+      return Files.writeString(
+              Files.createTempFile(folder, "config", ".json"),
+              Json.write(Map.of("name", "any", "config", config)))
+          .toString();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 }

@@ -2,6 +2,7 @@ package dev.asof.demo;
 
 import dev.asof.testing.Broker;
 import dev.asof.testing.Client;
+import dev.asof.testing.Command;
 import dev.asof.testing.Completeness;
 import dev.asof.testing.Contract;
 import dev.asof.testing.Importers;
@@ -14,7 +15,9 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** {@code bin/demo}: the WideWorldImporters deployment on PostgreSQL, through a real worker. */
 public final class Demo {
@@ -27,6 +30,7 @@ public final class Demo {
   private final Importers wwi;
   private final Broker broker;
   private final Worker worker;
+  private final Command asof = new Command();
 
   private Demo() {
     step("Starting PostgreSQL, a Kafka broker and a Connect worker with the plugin zip");
@@ -44,7 +48,7 @@ public final class Demo {
     demo.backfill();
     demo.changeRows();
     demo.showItems();
-    boolean equal = demo.check();
+    boolean equal = demo.check() & demo.showCommands();
     if (List.of(arguments).contains("--keep")) {
       demo.explainHowToConnect();
       Thread.currentThread().join();
@@ -150,6 +154,33 @@ public final class Demo {
     return allEqual;
   }
 
+  private boolean showCommands() {
+    asof.with(Worker.SOURCE, wwi.sourceSettings()).with(Worker.SINK, wwi.sinkSettings());
+    String reds =
+        "SELECT c.ColorName, COUNT(*) AS items, MAX(s.UnitPrice) AS dearest FROM wwi.stockitems s"
+            + " JOIN wwi.colors c ON c.ColorID = s.ColorID GROUP BY c.ColorName ORDER BY 1";
+    return show(
+            "history",
+            "colors",
+            source
+                .sql()
+                .value("SELECT ColorID FROM $.colors WHERE ColorName = 'Crimson'")
+                .toString())
+        & show("query", "--at", "2022-06-01", reds)
+        & show("verify");
+  }
+
+  private boolean show(String... arguments) {
+    step(
+        "asof %s",
+        Stream.of(arguments)
+            .map(text -> text.contains(" ") ? '"' + text + '"' : text)
+            .collect(Collectors.joining(" ")));
+    Command.Result result = asof.run(arguments);
+    System.out.print(result.text().indent(4));
+    return result.code() == 0;
+  }
+
   private void explainHowToConnect() {
     step("Still running; press Ctrl-C to stop and clean up");
     String psql =
@@ -160,6 +191,8 @@ public final class Demo {
     System.out.println(
         "    Connect:                curl " + worker.url() + "/connectors?expand=status");
     System.out.println("    Kafka:                  " + broker.address());
+    System.out.println(
+        "    the command:            ASOF_CONFIG=" + asof.configs() + " bin/asof status");
     System.out.println("    worker's log:           " + worker.logFile());
   }
 

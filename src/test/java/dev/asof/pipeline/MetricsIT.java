@@ -1,27 +1,39 @@
 package dev.asof.pipeline;
-import static org.assertj.core.api.Assertions.assertThat;
-import org.junit.jupiter.api.Test;
-import dev.asof.testing.SourceRun;
-import org.apache.kafka.connect.source.SourceRecord;
-import dev.asof.testing.SinkRun;
-import dev.asof.testing.Relay;
-import java.util.List;
-import dev.asof.testing.Contract;
-import java.util.ArrayList;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.asof.engine.Finding;
+import dev.asof.source.SourceDoctor;
+import dev.asof.testing.Contract;
+import dev.asof.testing.Relay;
+import dev.asof.testing.SinkRun;
+import dev.asof.testing.SourceRun;
 import java.lang.management.ManagementFactory;
+import java.util.ArrayList;
+import java.util.List;
 import javax.management.JMException;
 import javax.management.MBeanServer;
 import javax.management.ObjectName;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.junit.jupiter.api.Test;
 
 /** What JMX shows while the tasks run. */
 class MetricsIT extends Contract {
   private final MBeanServer beans = ManagementFactory.getPlatformMBeanServer();
 
-  @Test void countsLagBlockerRetriesAndDeadLettersAreShownForEachTable() throws Exception {
+  @Test
+  void countsLagBlockerRetriesAndDeadLettersAreShownForEachTable() throws Exception {
     db.createTemporal("items", "id int NOT NULL, name nvarchar(9)", "id");
-    db.loadVersions("items", "id, name", List.of("1, 'a', '2024-01-01', '2024-02-01'", "1, 'b', '2024-02-01', '2024-03-01'", "2, 'c', '2024-01-01', NULL"));
-    db.execute("CREATE TABLE $.dim_items (id int, name nvarchar(1), valid_from datetime2(7), valid_to datetime2(7))");
+    db.loadVersions(
+        "items",
+        "id, name",
+        List.of(
+            "1, 'a', '2024-01-01', '2024-02-01'",
+            "1, 'b', '2024-02-01', '2024-03-01'",
+            "2, 'c', '2024-01-01', NULL"));
+    db.execute(
+        "CREATE TABLE $.dim_items (id int, name nvarchar(1), valid_from datetime2(7), valid_to"
+            + " datetime2(7))");
     Relay line = closing(new Relay(db.login()));
     SourceRun source = closing(new SourceRun(db.sourceSettings())).with("name", "my, source");
     SinkRun sink = closing(new SinkRun(db.sinkSettings())).with("name", "my, sink").tolerant();
@@ -30,26 +42,53 @@ class MetricsIT extends Contract {
     source.start();
     pump(source, sink);
 
-    assertThat(read("source", "items", "Creates", "Updates", "Deletes", "Reads", "BackfillProgress", "Retries")).containsExactly(2L, 1L, 1L, 0L, 1.0, 0L);
-    assertThat(read("sink", "dim_items", "Inserts", "Updates", "Deletes", "DeadLetters")).containsExactly(2L, 1L, 1L, 0L);
+    assertThat(
+            read(
+                "source",
+                "items",
+                "Creates",
+                "Updates",
+                "Deletes",
+                "Reads",
+                "BackfillProgress",
+                "Retries"))
+        .containsExactly(2L, 1L, 1L, 0L, 1.0, 0L);
+    assertThat(read("sink", "dim_items", "Inserts", "Updates", "Deletes", "DeadLetters"))
+        .containsExactly(2L, 1L, 1L, 0L);
     assertThat((Long) read("sink", "dim_items", "LagMillis").get(0)).isNotNegative();
 
     line.cut();
     db.execute("UPDATE $.items SET name = 'long'");
     pump(source, sink);
-    assertThat(read("sink", "dim_items", "Updates", "DeadLetters", "Retries")).containsExactly(1L, 1L, 1L);
+    assertThat(read("sink", "dim_items", "Updates", "DeadLetters", "Retries"))
+        .containsExactly(1L, 1L, 1L);
     assertThat(read("source", "items", "Retries")).containsExactly(1L);
 
     db.connect().begin();
-    eventually().untilAsserted(() -> {
-      source.during(1);
-      assertThat(read("source", "items", "WatermarkAgeMillis", "LagMillis")).allMatch(millis -> (Long) millis > 1_000);
-    });
-    assertThat(read("source", "items", "WatermarkBlocker").get(0)).asString().containsPattern("pid|session");
+    eventually()
+        .untilAsserted(
+            () -> {
+              source.during(1);
+              assertThat(read("source", "items", "WatermarkAgeMillis", "LagMillis"))
+                  .allMatch(millis -> (Long) millis > 10_000);
+            });
+    assertThat(read("source", "items", "WatermarkBlocker").get(0))
+        .asString()
+        .containsPattern("pid|session");
+
+    Finding blocker =
+        SourceDoctor.examine(source.settings).stream()
+            .filter(finding -> finding.text().contains("oldest open"))
+            .findFirst()
+            .orElseThrow();
+    assertThat(blocker.level()).isEqualTo(Finding.Level.WARNING);
+    db.execute(blocker.fix());
+    source.through(db.now());
 
     source.close();
     sink.close();
-    assertThat(beans.queryNames(new ObjectName("dev.asof:*"), null)).noneMatch(name -> name.toString().contains("my, "));
+    assertThat(beans.queryNames(new ObjectName("dev.asof:*"), null))
+        .noneMatch(name -> name.toString().contains("my, "));
   }
 
   private void pump(SourceRun source, SinkRun sink) {
@@ -59,7 +98,12 @@ class MetricsIT extends Contract {
   }
 
   private List<Object> read(String type, String table, String... attributes) throws JMException {
-    ObjectName name = new ObjectName("dev.asof:type=%s,connector=\"my, %s\",task=0,table=\"%s.%s\"".formatted(type, type, db.schema(), table));
-    return beans.getAttributes(name, attributes).asList().stream().map(attribute -> attribute.getValue()).toList();
+    ObjectName name =
+        new ObjectName(
+            "dev.asof:type=%s,connector=\"my, %s\",task=0,table=\"%s.%s\""
+                .formatted(type, type, db.schema(), table));
+    return beans.getAttributes(name, attributes).asList().stream()
+        .map(attribute -> attribute.getValue())
+        .toList();
   }
 }

@@ -34,9 +34,11 @@ public final class Checkout {
         .collect(Collectors.joining(File.pathSeparator));
   }
 
-  public static Path pluginZip() throws IOException { return archive("kafka-connect-asof"); }
+  public static Path pluginZip() throws IOException {
+    return archive("kafka-connect-asof");
+  }
 
-public static Path archive(String name) throws IOException {
+  public static Path archive(String name) throws IOException {
     try (Stream<Path> files = Files.list(Path.of("target"))) {
       return files
           .filter(file -> file.getFileName().toString().matches(name + "-[\\d.]+\\.zip"))

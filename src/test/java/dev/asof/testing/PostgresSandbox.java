@@ -82,6 +82,16 @@ public final class PostgresSandbox extends Sandbox {
   }
 
   @Override
+  public String timeAt(String seconds) {
+    return "(timestamp '2020-01-01' + (" + seconds + ") * interval '1 second')";
+  }
+
+  @Override
+  public String secondsAt(String time) {
+    return "CAST(date_part('epoch', " + time + " - timestamp '2020-01-01') AS bigint)";
+  }
+
+  @Override
   public String endOfTime() {
     return "9999-12-31 23:59:59";
   }

@@ -163,6 +163,12 @@ public abstract class Sandbox implements AutoCloseable {
 
   public abstract String endOfTime();
 
+  /** An expression for so many seconds after the start of 2020. */
+  public abstract String timeAt(String seconds);
+
+  /** Reverses {@link #timeAt}, for a time before 2088. */
+  public abstract String secondsAt(String time);
+
   public abstract void createTemporal(Temporal table, String columns, String key);
 
   /** Runs work that may write any period into either table. */

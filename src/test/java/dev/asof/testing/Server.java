@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
+import java.util.function.Supplier;
 import org.testcontainers.DockerClientFactory;
 import org.testcontainers.mssqlserver.MSSQLServerContainer;
 
@@ -26,13 +27,32 @@ public enum Server {
 
   /** Skips the test, saying why, if there is no such server. */
   public Sandbox open() {
-    if (this != SQL_SERVER) {
-      return new PostgresSandbox(postgres(), this == POSTGRES);
+    return this == SQL_SERVER
+        ? sandbox(sqlServer())
+        : new PostgresSandbox(postgres(), this == POSTGRES);
+  }
+
+  /**
+   * Makes a database on an administrator's server, until the JVM exits, and gives sandboxes in it.
+   */
+  public static Supplier<Sandbox> at(String url) {
+    Login server = new Login(url, null, null);
+    if (!url.startsWith("jdbc:postgresql:")) {
+      Login database = createDatabase(server);
+      return () -> sandbox(database);
     }
+    server.execute("CREATE DATABASE " + DATABASE);
+    Cleanup.atExit(() -> server.execute("DROP DATABASE " + DATABASE + " WITH (FORCE)"));
+    Login database = server.at(url.replaceFirst("(//[^/]*/)[^?]*", "$1" + DATABASE));
+    database.execute(Checkout.read("config/postgres/versioning.sql"));
+    return () -> new PostgresSandbox(database, true);
+  }
+
+  private static Sandbox sandbox(Login database) {
     String babelfish = System.getenv(BABELFISH);
     return babelfish == null
-        ? new SqlServerSandbox(sqlServer())
-        : new BabelfishSandbox(sqlServer(), new Login(babelfish, null, null), DATABASE);
+        ? new SqlServerSandbox(database)
+        : new BabelfishSandbox(database, new Login(babelfish, null, null), DATABASE);
   }
 
   /** Those of some servers that the property {@code asof.servers} names; all, if it names none. */
@@ -56,19 +76,23 @@ public enum Server {
 
   private static synchronized Login sqlServer() {
     if (sqlServer == null) {
-      Login server =
-          System.getenv(URL) != null ? new Login(System.getenv(URL), null, null) : container();
-      if (System.getenv(BABELFISH) != null) {
-        BabelfishSandbox.prepare(new Login(System.getenv(BABELFISH), null, null));
-      }
-      server.execute("CREATE DATABASE " + DATABASE);
-      Cleanup.atExit(() -> server.execute("DROP DATABASE " + DATABASE));
-      sqlServer = server.at(server.url().replaceAll(";$", "") + ";databaseName=" + DATABASE);
-      if (Boolean.parseBoolean(System.getenv("ASOF_TEST_SQLSERVER_SNAPSHOT"))) {
-        server.execute("ALTER DATABASE " + DATABASE + " SET ALLOW_SNAPSHOT_ISOLATION ON");
-      }
+      sqlServer =
+          createDatabase(
+              System.getenv(URL) != null ? new Login(System.getenv(URL), null, null) : container());
     }
     return sqlServer;
+  }
+
+  private static Login createDatabase(Login server) {
+    if (System.getenv(BABELFISH) != null) {
+      BabelfishSandbox.prepare(new Login(System.getenv(BABELFISH), null, null));
+    }
+    server.execute("CREATE DATABASE " + DATABASE);
+    Cleanup.atExit(() -> server.execute("DROP DATABASE " + DATABASE));
+    if (Boolean.parseBoolean(System.getenv("ASOF_TEST_SQLSERVER_SNAPSHOT"))) {
+      server.execute("ALTER DATABASE " + DATABASE + " SET ALLOW_SNAPSHOT_ISOLATION ON");
+    }
+    return server.at(server.url().replaceAll(";$", "") + ";databaseName=" + DATABASE);
   }
 
   private static Login container() {

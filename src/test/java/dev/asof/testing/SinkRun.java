@@ -17,6 +17,7 @@ import org.apache.kafka.connect.connector.ConnectRecord;
 import org.apache.kafka.connect.errors.RetriableException;
 import org.apache.kafka.connect.sink.ErrantRecordReporter;
 import org.apache.kafka.connect.sink.SinkRecord;
+import org.apache.kafka.connect.sink.SinkTask;
 import org.apache.kafka.connect.sink.SinkTaskContext;
 
 /** Drives a sink task as a worker would, numbering the records of each partition as they come. */
@@ -50,10 +51,15 @@ public final class SinkRun implements AutoCloseable {
   public DimensionSinkTask task() {
     if (task == null) {
       task = new DimensionSinkTask();
-      task.initialize(new Context());
-      task.start(settings);
+      start(task);
     }
     return task;
+  }
+
+  /** Starts any sink's task with these settings. */
+  public void start(SinkTask any) {
+    any.initialize(new Context());
+    any.start(settings);
   }
 
   /** The record as a consumer would get it, at its partition's next offset. */

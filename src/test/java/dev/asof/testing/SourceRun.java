@@ -10,6 +10,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Consumer;
 import org.apache.kafka.common.metrics.PluginMetrics;
 import org.apache.kafka.common.utils.Utils;
@@ -76,18 +77,22 @@ public final class SourceRun implements AutoCloseable {
     return start();
   }
 
+  /** One poll's records, whose offsets are not kept. */
+  public List<SourceRecord> poll() {
+    try {
+      return Objects.requireNonNullElse(task.poll(), List.of());
+    } catch (InterruptedException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
   /** The next record of any kind. */
   public SourceRecord next() {
     for (Instant asked = polled.isEmpty() ? Instant.now() : null; polled.isEmpty(); ) {
       if (Instant.now().isAfter(asked.plus(PATIENCE))) {
         throw new AssertionError("The source emitted nothing for " + PATIENCE);
       }
-      try {
-        List<SourceRecord> records = task.poll();
-        polled.addAll(records == null ? List.of() : records);
-      } catch (InterruptedException e) {
-        throw new IllegalStateException(e);
-      }
+      polled.addAll(poll());
     }
     SourceRecord record = polled.remove();
     taken.put(record.sourcePartition(), record.sourceOffset());

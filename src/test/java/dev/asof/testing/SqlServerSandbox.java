@@ -22,6 +22,16 @@ public class SqlServerSandbox extends Sandbox {
   }
 
   @Override
+  public String timeAt(String seconds) {
+    return "DATEADD(second, CAST(" + seconds + " AS int), CAST('2020-01-01' AS datetime2))";
+  }
+
+  @Override
+  public String secondsAt(String time) {
+    return "CAST(DATEDIFF(second, CAST('2020-01-01' AS datetime2), " + time + ") AS bigint)";
+  }
+
+  @Override
   public String endOfTime() {
     return "9999-12-31 23:59:59.9999999";
   }

@@ -1,5 +1,4 @@
 package dev.asof.worker;
-import dev.asof.testing.Command;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -7,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.asof.testing.Broker;
 import dev.asof.testing.Checkout;
 import dev.asof.testing.Client;
+import dev.asof.testing.Command;
 import dev.asof.testing.Completeness;
 import dev.asof.testing.Json;
 import dev.asof.testing.Oracle;
@@ -100,30 +100,41 @@ class WorkerIT extends WorkerContract {
     List.of("items", "more", "newer").forEach(this::assertDimensionEqualsHistory);
   }
 
-  @Test void schemalessChangeFeedFillsAnAuditTableThatTheReleasedCommandWaitsForAndVerifies() {
- db.createTemporal("priced", "id int NOT NULL, price decimal(10,2), seen date", "id");
- db.execute("INSERT INTO $.priced (id, price, seen) VALUES (1, 12.34, '2024-03-01')", "INSERT INTO $.items (id, name) VALUES (1, N'é😀')");
- Map<String, String> feed = sourceSettings();
- feed.put("output.format", "change-feed");
- Map<String, String> audit = sinkSettings();
- audit.put("history.mode", "audit");
- for (Map<String, String> settings : List.of(feed, audit)) {
-   settings.putAll(Map.of("value.converter", "org.apache.kafka.connect.json.JsonConverter", "value.converter.schemas.enable", "false"));
- }
- worker.put(source, Worker.SOURCE, feed);
- worker.put(sink, Worker.SINK, audit);
- db.execute("UPDATE $.priced SET price = 56.78");
- Command asof = new Command().with(Worker.SOURCE, feed).with(Worker.SINK, audit);
+  @Test
+  void schemalessChangeFeedFillsAnAuditTableThatTheReleasedCommandWaitsForAndVerifies() {
+    db.createTemporal("priced", "id int NOT NULL, price decimal(10,2), seen date", "id");
+    db.execute(
+        "INSERT INTO $.priced (id, price, seen) VALUES (1, 12.34, '2024-03-01')",
+        "INSERT INTO $.items (id, name) VALUES (1, N'é😀')");
+    Map<String, String> feed = sourceSettings();
+    feed.put("output.format", "change-feed");
+    Map<String, String> audit = sinkSettings();
+    audit.put("history.mode", "audit");
+    for (Map<String, String> settings : List.of(feed, audit)) {
+      settings.putAll(
+          Map.of(
+              "value.converter",
+              "org.apache.kafka.connect.json.JsonConverter",
+              "value.converter.schemas.enable",
+              "false"));
+    }
+    worker.put(source, Worker.SOURCE, feed);
+    worker.put(sink, Worker.SINK, audit);
+    db.execute("UPDATE $.priced SET price = 56.78");
+    Command asof = new Command().with(Worker.SOURCE, feed).with(Worker.SINK, audit);
 
- Command.Result waited = asof.run("status", "--wait", "--timeout", "90");
+    Command.Result waited = asof.run("status", "--wait", "--timeout", "90");
 
- assertThat(waited.code()).as(waited.text() + worker.failure(sink)).isZero();
- assertThat(db.lines("SELECT price, seen FROM $.dim_priced ORDER BY price")).containsExactly("12.34|2024-03-01", "12.34|2024-03-01", "56.78|2024-03-01");
- assertThat(asof.run("verify")).matches(result -> result.code() == 0 && result.text().contains("equal to the source"));
- assertThat(asof.run("history", "items", "1").text()).contains("é😀");
-}
+    assertThat(waited.code()).as(waited.text() + worker.failure(sink)).isZero();
+    assertThat(db.lines("SELECT price, seen FROM $.dim_priced ORDER BY price"))
+        .containsExactly("12.34|2024-03-01", "12.34|2024-03-01", "56.78|2024-03-01");
+    assertThat(asof.run("verify"))
+        .matches(result -> result.code() == 0 && result.text().contains("equal to the source"));
+    assertThat(asof.run("history", "items", "1").text()).contains("é😀");
+  }
 
-@Test void validationAnswersOnTheKeyAndQuotesNoPassword() {
+  @Test
+  void validationAnswersOnTheKeyAndQuotesNoPassword() {
     Map<String, String> settings = sourceSettings();
     settings.putAll(db.createLogin().settings());
     settings.put("connector.class", Worker.SOURCE);

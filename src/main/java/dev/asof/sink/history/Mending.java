@@ -24,7 +24,8 @@ final class Mending {
       Rules rules,
       NavigableMap<Instant, Point> points,
       List<Row> rows,
-      Instant firstTick, Range range) {
+      Instant firstTick,
+      Range range) {
     this.rules = rules;
     this.points = points;
     Set<Row> placed = new HashSet<>();
@@ -67,27 +68,39 @@ final class Mending {
     return events;
   }
 
-void putRowsBack() {
- List<Point> astray = new ArrayList<>(displaced);
- astray.removeIf(old -> old.row == null || takeItsTick(old, true));
- astray.removeIf(this::moveToItsVersion);
- astray.removeIf(old -> takeItsTick(old, false));
- for (Point old : astray) {
-  if (points.containsKey(old.tick)) { doubles.add(Objects.requireNonNull(old.row)); continue; }
-  Map.Entry<Instant, Point> covering = points.floorEntry(old.tick);
-  Point point = new Point(old.tick, Stamp.of(old.tick), covering == null ? null : covering.getValue().values);
-  point.row = old.row;
-  points.put(old.tick, point);
- }
-}
+  void putRowsBack() {
+    List<Point> astray = new ArrayList<>(displaced);
+    astray.removeIf(old -> old.row == null || takeItsTick(old, true));
+    astray.removeIf(this::moveToItsVersion);
+    astray.removeIf(old -> takeItsTick(old, false));
+    for (Point old : astray) {
+      if (points.containsKey(old.tick)) {
+        doubles.add(Objects.requireNonNull(old.row));
+        continue;
+      }
+      Map.Entry<Instant, Point> covering = points.floorEntry(old.tick);
+      Point point =
+          new Point(
+              old.tick, Stamp.of(old.tick), covering == null ? null : covering.getValue().values);
+      point.row = old.row;
+      points.put(old.tick, point);
+    }
+  }
 
-private boolean takeItsTick(Point old, boolean onlyIfEqual) {
- Point point = points.get(old.tick);
- if (point == null || point.row != null) { return false; }
- boolean equal = point.values == null || old.values == null ? Objects.equals(point.values, old.values) : !rules.differ(point.values, old.values);
- if (equal || !onlyIfEqual) { point.row = old.row; }
- return point.row != null;
-}
+  private boolean takeItsTick(Point old, boolean onlyIfEqual) {
+    Point point = points.get(old.tick);
+    if (point == null || point.row != null) {
+      return false;
+    }
+    boolean equal =
+        (point.values == null || old.values == null)
+            ? Objects.equals(point.values, old.values)
+            : !rules.differ(point.values, old.values);
+    if (equal || !onlyIfEqual) {
+      point.row = old.row;
+    }
+    return point.row != null;
+  }
 
   /** A row whose start has shifted still overlaps the version that has its values. */
   private boolean moveToItsVersion(Point old) {

@@ -26,7 +26,8 @@ public final class Planner {
 
   private final Rules rules;
   private final NavigableMap<Instant, Point> points;
-  private final boolean ownFirstRow; private final List<Segment> segments = new ArrayList<>();
+  private final boolean ownFirstRow;
+  private final List<Segment> segments = new ArrayList<>();
   private final List<Mark> marks = new ArrayList<>();
 
   /** The tick of the earliest new event. Nothing before it changes, but for a row's end. */
@@ -36,8 +37,12 @@ public final class Planner {
   private boolean anyRow;
   private int version;
 
-  private Planner(Rules rules, List<Row> rows, List<Mark> stored) { this.rules = rules; points = Points.recover(rules, rows, stored);
-ownFirstRow = rules.startOfTime() != null && stored.stream().anyMatch(mark -> mark.kind() == Mark.Kind.FIRST);
+  private Planner(Rules rules, List<Row> rows, List<Mark> stored) {
+    this.rules = rules;
+    points = Points.recover(rules, rows, stored);
+    ownFirstRow =
+        rules.startOfTime() != null
+            && stored.stream().anyMatch(mark -> mark.kind() == Mark.Kind.FIRST);
   }
 
   /**
@@ -191,7 +196,8 @@ ownFirstRow = rules.startOfTime() != null && stored.stream().anyMatch(mark -> ma
       return start;
     }
     // A first row that another loader dated otherwise stays so.
-    if (stored != null && !stored.isVoid() && segments.isEmpty() && !ownFirstRow) { return point.tick;
+    if (stored != null && !stored.isVoid() && segments.isEmpty() && !ownFirstRow) {
+      return point.tick;
     }
     marks.add(new Mark(point.stamp, Mark.Kind.FIRST, List.of()));
     return start;

@@ -48,22 +48,36 @@ final class Points {
   }
 
   /** A row that is shown from the start of time begins where a mark says. */
-  private static Instant start(Rules rules, Row row, List<Row> rows, List<Mark> marks, Map<Instant, Mark> speakers) { if (!row.from().equals(rules.startOfTime())) {
+  private static Instant start(
+      Rules rules, Row row, List<Row> rows, List<Mark> marks, Map<Instant, Mark> speakers) {
+    if (!row.from().equals(rules.startOfTime())) {
       return row.from();
     }
     return marks.stream()
         .filter(mark -> mark.kind() == Mark.Kind.FIRST)
         .map(mark -> rules.tick().apply(mark.stamp().at()))
         .filter(tick -> tick.isBefore(row.until()))
-        .filter(tick -> rows.stream().noneMatch(other -> other.from().equals(tick) && (!other.isVoid() || isDelete(speakers.get(tick)))))
+        .filter(
+            tick ->
+                rows.stream()
+                    .noneMatch(
+                        other ->
+                            other.from().equals(tick)
+                                && (!other.isVoid() || isDelete(speakers.get(tick)))))
         .min(Comparator.naturalOrder())
         .orElse(row.from());
   }
 
-  private static boolean isDelete(@Nullable Mark mark) { return mark != null && mark.isDelete(); }
+  private static boolean isDelete(@Nullable Mark mark) {
+    return mark != null && mark.isDelete();
+  }
 
-private static void addRow(
-      NavigableMap<Instant, Point> points, Instant start, Row row, @Nullable Mark mark, boolean gapped) {
+  private static void addRow(
+      NavigableMap<Instant, Point> points,
+      Instant start,
+      Row row,
+      @Nullable Mark mark,
+      boolean gapped) {
     boolean undone = isDelete(mark) && !row.deleted();
     if (row.isVoid() && !undone) {
       return;

@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  *     row, which holds the last of them.
  * @param startOfTime where a key's first row starts instead, if given
  * @param takeOver rows that end by this instant are never touched
- * @param gapped whether rows end before the next starts, so that one which covers no time is stored like one that lasts a tick
+ * @param gapped whether rows end before the next starts, so that one which covers no time is stored
+ *     like one that lasts a tick
  * @param type1 the columns that are overwritten in every row
  */
 public record Rules(
@@ -22,7 +23,8 @@ public record Rules(
     @Nullable Instant takeOver,
     List<Integer> type1,
     Deletes deletes,
-    boolean numbered, boolean gapped) {
+    boolean numbered,
+    boolean gapped) {
 
   /** What a delete does. */
   public enum Deletes {

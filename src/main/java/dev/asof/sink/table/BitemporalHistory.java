@@ -89,7 +89,8 @@ final class BitemporalHistory implements History {
                 .formatted(layout.table().name(), statements.table().name()));
       }
       List<Event> events = news.apply(work);
-      added.addAll(events); plans.add(plan(work, events, range));
+      added.addAll(events);
+      plans.add(plan(work, events, range));
     }
     int inserted = rows.write(plans);
     statements.insert(layout, added);

@@ -163,7 +163,8 @@ final class Layout {
         validity.takeOver(),
         type1,
         settings.deletes(),
-        bookkeeping.column(Role.VERSION) != null, validity.gapMillis() > 0);
+        bookkeeping.column(Role.VERSION) != null,
+        validity.gapMillis() > 0);
   }
 
   /** A mistyped Type-1 name would silently version the column instead. */

@@ -140,7 +140,11 @@ public final class Reconciler {
     if (!own.isEmpty()) {
       seen.add(stage(absent(own)));
     }
-    for (List<Values> others = seen.nextOthers(EVENTS_AT_ONCE); !others.isEmpty(); others = seen.nextOthers(EVENTS_AT_ONCE)) { compare(absent(others), false, false); }
+    for (List<Values> others = seen.nextOthers(EVENTS_AT_ONCE);
+        !others.isEmpty();
+        others = seen.nextOthers(EVENTS_AT_ONCE)) {
+      compare(absent(others), false, false);
+    }
     return keys;
   }
 

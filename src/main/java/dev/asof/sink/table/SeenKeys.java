@@ -22,7 +22,8 @@ final class SeenKeys {
   private final Layout layout;
   private final List<Column> key;
   private final String seen;
-  private @Nullable String unseen; private long given;
+  private @Nullable String unseen;
+  private long given;
 
   SeenKeys(Session session, Layout layout) throws SQLException {
     this.session = session;
@@ -38,7 +39,8 @@ final class SeenKeys {
   }
 
   /** Some of the table's other keys, or none after the last. Call once all have been added. */
-List<Values> nextOthers(int count) throws SQLException { given += count;
+  List<Values> nextOthers(int count) throws SQLException {
+    given += count;
     if (unseen == null) {
       unseen = findOthers();
     }

@@ -31,7 +31,10 @@ import org.slf4j.LoggerFactory;
 final class TableTransaction {
   private static final Logger LOG = LoggerFactory.getLogger(TableTransaction.class);
 
-  /** Rows are never deleted, so half as many as were counted before means that the table was emptied. The rest may be unknown members. */
+  /**
+   * Rows are never deleted, so half as many as were counted before means that the table was
+   * emptied. The rest may be unknown members.
+   */
   private static final int ROWS_COUNTED = 100;
 
   private final Session session;
@@ -105,10 +108,14 @@ final class TableTransaction {
     return layout;
   }
 
-  /** A bitemporal row cannot be amended without its statement, so those go only with the last row. */
-private void dropMemory(boolean noRowIsLeft) throws SQLException {
+  /**
+   * A bitemporal row cannot be amended without its statement, so those go only with the last row.
+   */
+  private void dropMemory(boolean noRowIsLeft) throws SQLException {
     new MarkTable(session, name).table().drop();
-    if (noRowIsLeft) { new StatementTable(session, name).table().drop(); }
+    if (noRowIsLeft) {
+      new StatementTable(session, name).table().drop();
+    }
   }
 
   /** What was remembered of a table must not outlive its rows. */
@@ -121,7 +128,8 @@ private void dropMemory(boolean noRowIsLeft) throws SQLException {
           "{} has been dropped, replaced or emptied, so its progress starts again. Rewind the"
               + " connector's offsets to rebuild it.",
           name);
-      dropMemory(replaced || rows == 0); progress.forgetRows();
+      dropMemory(replaced || rows == 0);
+      progress.forgetRows();
       progress.created &= !replaced;
     }
     progress.tableId = id;

@@ -86,8 +86,7 @@ final class Type2History implements History {
 
   @Override
   public void mend(StagedKeys keys, Range range) throws SQLException {
-    marks.delete(
-        keys, Objects.requireNonNullElse(range.from(), Times.FIRST), range.until());
+    marks.delete(keys, Objects.requireNonNullElse(range.from(), Times.FIRST), range.until());
     write(keys, work -> mending(work, range));
   }
 

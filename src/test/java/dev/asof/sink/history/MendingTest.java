@@ -1,14 +1,16 @@
 package dev.asof.sink.history;
-import java.util.stream.Collectors;
+
 import static org.assertj.core.api.Assertions.assertThat;
-import java.util.UUID;
-import org.junit.jupiter.api.Test;
-import java.util.Random;
-import java.util.List;
-import java.util.stream.IntStream;
+
 import java.time.Instant;
-import java.util.Collections;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
 
 /** Mending, under random conventions and random damage. */
 class MendingTest {
@@ -17,57 +19,78 @@ class MendingTest {
 
   private final List<Row> rows = new ArrayList<>();
   private final List<Mark> marks = new ArrayList<>();
-  private Rules rules = new Rules(at -> at, null, null, List.of(), Rules.Deletes.CLOSE, false, false);
+  private Rules rules =
+      new Rules(at -> at, null, null, List.of(), Rules.Deletes.CLOSE, false, false);
 
-  @Test void whatTheSinkWroteInAnyOrderNeedsNoMending() {
+  @Test
+  void whatTheSinkWroteInAnyOrderNeedsNoMending() {
     for (int seed = 0; seed < 3_000; seed++) {
       Random random = new Random(seed);
       List<Event> events = start(random);
       List<Event> shuffled = new ArrayList<>(events);
       Collections.shuffle(shuffled, random);
       shuffled.forEach(event -> apply(Planner.plan(rules, rows, marks, List.of(event))));
-      Range range = new Range(random.nextBoolean() ? null : at(random.nextInt(20)), at(20 + random.nextInt(21)));
+      Range range =
+          new Range(
+              random.nextBoolean() ? null : at(random.nextInt(20)), at(20 + random.nextInt(21)));
       Plan plan = Planner.mend(rules, rows, marks, truth(events, range), range);
-      assertThat(Difference.of(rows, plan, List.of("a", "b"))).as("seed %d, %s, %s, %s, %s, %s", seed, rules, range, shuffled, rows, marks).isNull();
+      assertThat(Difference.of(rows, plan, List.of("a", "b")))
+          .as("seed %d, %s, %s, %s, %s, %s", seed, rules, range, shuffled, rows, marks)
+          .isNull();
     }
   }
 
-  @Test void damageIsMendedForGoodAndAReplayKeepsIt() {
+  @Test
+  void damageIsMendedForGoodAndAReplayKeepsIt() {
     for (int seed = 0; seed < 3_000; seed++) {
       Random random = new Random(seed);
       List<Event> events = start(random);
       apply(Planner.plan(rules, rows, marks, events));
       String right = timeline();
-      for (int count = 1 + random.nextInt(3); count > 0 && !rows.isEmpty(); count--) { damage(random); }
-      String damaged = timeline(); mend(events, ALL); assertThat(timeline()).as("seed %d, %s, %s", seed, rules, damaged).isEqualTo(right);
-      assertThat(Planner.mend(rules, rows, marks, truth(events, ALL), ALL).changesRows()).as("seed %d, again: %s, %s, %s, %s", seed, rules, events, rows, marks).isFalse();
+      for (int count = 1 + random.nextInt(3); count > 0 && !rows.isEmpty(); count--) {
+        damage(random);
+      }
+      String damaged = timeline();
+      mend(events, ALL);
+      assertThat(timeline()).as("seed %d, %s, %s", seed, rules, damaged).isEqualTo(right);
+      assertThat(Planner.mend(rules, rows, marks, truth(events, ALL), ALL).changesRows())
+          .as("seed %d, again: %s, %s, %s, %s", seed, rules, events, rows, marks)
+          .isFalse();
       apply(Planner.plan(rules, rows, marks, events));
       assertThat(timeline()).as("seed %d, replay", seed).isEqualTo(right);
     }
   }
 
-  @Test void shiftedRowMovesBackUnderItsOwnKey() {
+  @Test
+  void shiftedRowMovesBackUnderItsOwnKey() {
     List<Event> events = List.of(put(1, "a"), put(5, "b"), put(9, "c"));
     for (int shifted : new int[] {3, 7}) {
       store(row(1, shifted, "a"), row(shifted, 9, "b"), row(9, END + 1, "c"));
       assertThat(difference(events).at()).isEqualTo(at(Math.min(5, shifted)));
       mend(events, ALL);
-      assertThat(rows).map(row -> row.id() + "" + row.values().get(0) + row.from().getEpochSecond()).containsExactly("0a1", "1b5", "2c9");
+      assertThat(rows)
+          .map(row -> row.id() + "" + row.values().get(0) + row.from().getEpochSecond())
+          .containsExactly("0a1", "1b5", "2c9");
     }
   }
 
-  @Test void timeBeforeTheRangeStaysAsItIs() {
+  @Test
+  void timeBeforeTheRangeStaysAsItIs() {
     store(row(1, END + 1, "old"));
     mend(List.of(put(1, "new")), new Range(at(6), at(END)));
-    assertThat(rows).map(row -> row.values().get(0) + "" + row.from().getEpochSecond()).containsExactly("old1", "new6");
+    assertThat(rows)
+        .map(row -> row.values().get(0) + "" + row.from().getEpochSecond())
+        .containsExactly("old1", "new6");
   }
 
-  @Test void eachFaultIsNamed() {
+  @Test
+  void eachFaultIsNamed() {
     List<Event> events = List.of(put(1, "a"), put(5, "b"));
     store(row(1, 5, "a"), row(5, END + 1, "x"));
     assertThat(difference(events)).isEqualTo(new Difference(at(5), "the value differs in name"));
     store(row(1, 5, "a"));
-    assertThat(difference(events)).isEqualTo(new Difference(at(5), "a version is missing, which leaves a gap"));
+    assertThat(difference(events))
+        .isEqualTo(new Difference(at(5), "a version is missing, which leaves a gap"));
     store(row(5, END + 1, "b"));
     assertThat(difference(events)).isEqualTo(new Difference(at(1), "a version is missing"));
     store(row(1, 4, "a"), row(5, END + 1, "b"));
@@ -82,16 +105,34 @@ class MendingTest {
     assertThat(Difference.overlap(rows, ALL).text()).isEqualTo("two rows are open");
   }
 
-  private Difference difference(List<Event> events) { return Difference.of(rows, Planner.mend(rules, rows, marks, events, ALL), List.of("name", "other")); }
+  private Difference difference(List<Event> events) {
+    return Difference.of(
+        rows, Planner.mend(rules, rows, marks, events, ALL), List.of("name", "other"));
+  }
 
   private List<Event> start(Random random) {
     store();
     long tick = 1 + random.nextInt(2) * 2L;
-    rules = new Rules(at -> at(at.getEpochSecond() - Math.floorMod(at.getEpochSecond(), tick)), random.nextInt(3) == 0 ? at(-30) : null, null,
-        random.nextInt(3) == 0 ? List.of(1) : List.of(), Rules.Deletes.values()[random.nextInt(3)], random.nextBoolean(), false); List<Event> events = new ArrayList<>();
+    rules =
+        new Rules(
+            at -> at(at.getEpochSecond() - Math.floorMod(at.getEpochSecond(), tick)),
+            random.nextInt(3) == 0 ? at(-30) : null,
+            null,
+            random.nextInt(3) == 0 ? List.of(1) : List.of(),
+            Rules.Deletes.values()[random.nextInt(3)],
+            random.nextBoolean(),
+            false);
+    List<Event> events = new ArrayList<>();
     for (int time = random.nextInt(6); time < 30; time += 1 + random.nextInt(6)) {
-      boolean deletes = !events.isEmpty() && !events.get(events.size() - 1).deleted() && random.nextInt(4) == 0;
-      events.add(new Event(Stamp.of(at(time)), deletes, deletes ? new Values(null, null) : new Values("v" + random.nextInt(3), random.nextInt(2))));
+      boolean deletes =
+          !events.isEmpty() && !events.get(events.size() - 1).deleted() && random.nextInt(4) == 0;
+      events.add(
+          new Event(
+              Stamp.of(at(time)),
+              deletes,
+              deletes
+                  ? new Values(null, null)
+                  : new Values("v" + random.nextInt(3), random.nextInt(2))));
     }
     return events;
   }
@@ -99,9 +140,15 @@ class MendingTest {
   /** What a source gives for a range. */
   private static List<Event> truth(List<Event> events, Range range) {
     List<Event> truth = new ArrayList<>();
-    events.stream().filter(event -> range.startsAfter(event.stamp().at())).reduce((a, b) -> b).filter(event -> !event.deleted()).ifPresent(truth::add);
+    events.stream()
+        .filter(event -> range.startsAfter(event.stamp().at()))
+        .reduce((a, b) -> b)
+        .filter(event -> !event.deleted())
+        .ifPresent(truth::add);
     events.stream().filter(event -> range.holds(event.stamp().at())).forEach(truth::add);
-    return truth.isEmpty() ? List.of(new Event(Stamp.of(range.from()), true, new Values(null, null))) : truth;
+    return truth.isEmpty()
+        ? List.of(new Event(Stamp.of(range.from()), true, new Values(null, null)))
+        : truth;
   }
 
   private void damage(Random random) {
@@ -112,15 +159,32 @@ class MendingTest {
       case 0 -> rows.remove(place);
       case 1 -> rows.set(place, row.holding(row.values().with(random.nextInt(2), "wrong")));
       case 2 -> rows.set(place, row.endingAt(other.isAfter(row.from()) ? other : Row.OPEN));
-      case 3 -> rows.set(place, new Row(row.id(), other.isBefore(row.until()) ? other : row.from(), row.until(), row.values(), row.deleted(), row.version()));
-      default -> rows.add(new Row(UUID.randomUUID(), other, Row.OPEN, new Values("extra", 9), false, 1));
+      case 3 ->
+          rows.set(
+              place,
+              new Row(
+                  row.id(),
+                  other.isBefore(row.until()) ? other : row.from(),
+                  row.until(),
+                  row.values(),
+                  row.deleted(),
+                  row.version()));
+      default ->
+          rows.add(new Row(UUID.randomUUID(), other, Row.OPEN, new Values("extra", 9), false, 1));
     }
   }
 
-/** At each instant, the values of the rows that cover it and are no markers. */
-private String timeline() {
- return IntStream.range(-1, END).mapToObj(time -> rows.stream().filter(row -> row.covers(at(time)) && !row.deleted()).map(row -> row.values().get(0) + "/" + row.values().get(1)).collect(Collectors.joining("+"))).collect(Collectors.joining(" "));
-}
+  /** At each instant, the values of the rows that cover it and are no markers. */
+  private String timeline() {
+    return IntStream.range(-1, END)
+        .mapToObj(
+            time ->
+                rows.stream()
+                    .filter(row -> row.covers(at(time)) && !row.deleted())
+                    .map(row -> row.values().get(0) + "/" + row.values().get(1))
+                    .collect(Collectors.joining("+")))
+        .collect(Collectors.joining(" "));
+  }
 
   private void mend(List<Event> events, Range range) {
     Plan plan = Planner.mend(rules, rows, marks, truth(events, range), range);
@@ -129,20 +193,41 @@ private String timeline() {
   }
 
   private void apply(Plan plan) {
-    plan.amendments().forEach(one -> rows.replaceAll(row -> row.id().equals(one.before().id()) ? one.after() : row));
-    plan.inserts().forEach(row -> rows.add(new Row(UUID.randomUUID(), row.from(), row.until(), row.values(), row.deleted(), row.version())));
+    plan.amendments()
+        .forEach(
+            one -> rows.replaceAll(row -> row.id().equals(one.before().id()) ? one.after() : row));
+    plan.inserts()
+        .forEach(
+            row ->
+                rows.add(
+                    new Row(
+                        UUID.randomUUID(),
+                        row.from(),
+                        row.until(),
+                        row.values(),
+                        row.deleted(),
+                        row.version())));
     marks.addAll(plan.marks());
   }
 
   private void store(Row... stored) {
     rows.clear();
     marks.clear();
-    for (Row row : stored) { rows.add(new Row(rows.size(), row.from(), row.until(), row.values(), false, 0)); }
+    for (Row row : stored) {
+      rows.add(new Row(rows.size(), row.from(), row.until(), row.values(), false, 0));
+    }
   }
 
-  private static Row row(long from, long until, String name) { return new Row(null, at(from), until > END ? Row.OPEN : at(until), new Values(name, 0), false, 0); }
+  private static Row row(long from, long until, String name) {
+    return new Row(
+        null, at(from), until > END ? Row.OPEN : at(until), new Values(name, 0), false, 0);
+  }
 
-  private static Event put(long time, String name) { return new Event(Stamp.of(at(time)), false, new Values(name, 0)); }
+  private static Event put(long time, String name) {
+    return new Event(Stamp.of(at(time)), false, new Values(name, 0));
+  }
 
-  private static Instant at(long second) { return Instant.ofEpochSecond(second); }
+  private static Instant at(long second) {
+    return Instant.ofEpochSecond(second);
+  }
 }

@@ -28,7 +28,9 @@ class PlannerTest {
               conventions.lowDate() ? Instant.EPOCH : null,
               null,
               conventions.type1() ? List.of(1) : List.of(),
-              conventions.deletes(), numbered, false);
+              conventions.deletes(),
+              numbered,
+              false);
     }
 
     Plan apply(List<Fact> facts) {
