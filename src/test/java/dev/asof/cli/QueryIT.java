@@ -24,7 +24,7 @@ class QueryIT extends CommandContract {
     String select =
         """
         WITH sold AS (SELECT item, SUM(units) AS units FROM $.[Order Lines] GROUP BY item)
-        SELECT items.name, s.units * items.price AS worth, (SELECT COUNT(*) FROM $.items x WHERE x.name LIKE '%') AS kinds
+        SELECT items.name, CAST(s.units * items.price AS decimal(9,2)) AS worth, (SELECT COUNT(*) FROM $.items x WHERE x.name LIKE '%') AS kinds
         FROM $.items JOIN sold s ON s.item = items.id ORDER BY 1; \
         """;
 

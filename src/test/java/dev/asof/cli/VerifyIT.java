@@ -2,6 +2,7 @@ package dev.asof.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.asof.testing.Sandbox;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -194,6 +195,22 @@ class VerifyIT extends CommandContract {
 
     assertThat(rows("repair", "--from", "beginning", "--apply")).hasSize(3);
     assertThat(rows("verify")).isEmpty();
+  }
+
+  @Test
+  void columnThatTheSourceHasDroppedKeepsItsOldValues() {
+    db.createTemporal("items", "id int NOT NULL, price int, starts date, ends date", "id");
+    db.loadVersions(
+        "items",
+        "id, price",
+        List.of("1, 5, '2024-01-01', '2024-02-01'", "1, 6, '2024-02-01', NULL"));
+    addSink("log", "audit");
+    addSink("bi", "bitemporal").put("business.period.columns", "starts,ends");
+    pump();
+    db.alterTemporal(Sandbox.Temporal.named("items"), "DROP COLUMN price");
+
+    assertThat(rows("repair", "--from", "beginning", "--apply")).isEmpty();
+    assertThat(db.lines("SELECT price FROM $.dim_items ORDER BY 1")).containsExactly("5", "6");
   }
 
   @Test

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
@@ -17,8 +18,12 @@ import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.testcontainers.kafka.KafkaContainer;
 
-/** A one-node Kafka cluster that lasts until the JVM exits. */
-public record Broker(String address) {
+/**
+ * A one-node Kafka cluster that lasts until the JVM exits.
+ *
+ * @param crash kills it and starts it again
+ */
+public record Broker(String address, Runnable crash) {
   private static Broker local;
   private static Broker container;
 
@@ -33,7 +38,12 @@ public record Broker(String address) {
           new KafkaContainer("apache/kafka:4.0.0")
               .withEnv("KAFKA_GROUP_MIN_SESSION_TIMEOUT_MS", "1000");
       Cleanup.atExit(kafka).start();
-      container = new Broker(kafka.getBootstrapServers());
+      container =
+          new Broker(
+              kafka.getBootstrapServers(),
+              () -> {
+                throw new UnsupportedOperationException();
+              });
     }
     return container;
   }
@@ -74,15 +84,25 @@ public record Broker(String address) {
               "-c",
               file)
           .awaitSuccess();
-      Broker broker = new Broker("127.0.0.1:" + port);
-      try (Admin admin = broker.admin()) {
-        Child.kafka(log, "1g", "kafka.Kafka", file)
-            .awaitReady(() -> !admin.describeCluster().nodes().get(1, TimeUnit.SECONDS).isEmpty());
-      }
-      return broker;
+      String address = "127.0.0.1:" + port;
+      AtomicReference<Child> process = new AtomicReference<>(launch(address, log, file));
+      return new Broker(
+          address,
+          () -> {
+            process.get().close();
+            process.set(launch(address, log, file));
+          });
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  private static Child launch(String address, Path log, String settingsFile) {
+    Child process = Child.kafka(log, "1g", "kafka.Kafka", settingsFile);
+    try (Admin admin = Admin.create(Map.of("bootstrap.servers", address))) {
+      process.awaitReady(() -> !admin.describeCluster().nodes().get(1, TimeUnit.SECONDS).isEmpty());
+    }
+    return process;
   }
 
   public Admin admin() {

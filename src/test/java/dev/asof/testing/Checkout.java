@@ -28,8 +28,14 @@ public final class Checkout {
     }
   }
 
+  /**
+   * That of the build, or the one in the file that the property {@code asof.kafka.classpath} names.
+   */
   public static String kafkaClassPath() {
-    return Arrays.stream(read("target/test.classpath").strip().split(File.pathSeparator))
+    return Arrays.stream(
+            read(System.getProperty("asof.kafka.classpath", "target/test.classpath"))
+                .strip()
+                .split(File.pathSeparator))
         .filter(jar -> !jar.matches(NOT_KAFKA))
         .collect(Collectors.joining(File.pathSeparator));
   }

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -68,6 +69,16 @@ public final class Child implements AutoCloseable {
     if (!process.isAlive()) {
       throw new IllegalStateException("A server did not start:\n" + log());
     }
+  }
+
+  /** The bytes of a JVM's live objects. */
+  public long liveHeap() throws IOException {
+    String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
+    Process asked = new ProcessBuilder(jcmd, "" + process.pid(), "GC.class_histogram").start();
+    return Long.parseLong(
+        new String(asked.getInputStream().readAllBytes(), StandardCharsets.UTF_8)
+            .strip()
+            .replaceAll("(?s).*\\s", ""));
   }
 
   public String log() {

@@ -40,7 +40,8 @@ public final class Worker implements AutoCloseable {
   public Worker(
       Broker broker, String heap, Map<String, String> overrides, List<Path> otherPlugins) {
     this.heap = heap;
-    String group = "asof-" + UUID.randomUUID().toString().substring(0, 8);
+    String group =
+        overrides.getOrDefault("group.id", "asof-" + UUID.randomUUID().toString().substring(0, 8));
     Properties settings = new Properties();
     try (Writer file = Files.newBufferedWriter(folder.resolve("worker.properties"))) {
       Checkout.unzip(Checkout.pluginZip(), folder.resolve("plugins"));
@@ -92,6 +93,10 @@ public final class Worker implements AutoCloseable {
   @Override
   public void close() {
     process.close();
+  }
+
+  public long liveHeap() throws IOException {
+    return process.liveHeap();
   }
 
   public String url() {

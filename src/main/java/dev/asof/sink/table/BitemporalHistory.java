@@ -13,6 +13,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
@@ -22,12 +23,17 @@ final class BitemporalHistory implements History {
   private final RowStore rows;
   private final StatementTable statements;
   private final ValidTime validTime;
+  private final int[] unfed;
 
   BitemporalHistory(Session session, Layout layout) {
     this.layout = layout;
     rows = new RowStore(session, layout);
     statements = new StatementTable(session, layout.table().name());
     validTime = new ValidTime(layout);
+    unfed =
+        IntStream.range(0, layout.data().size())
+            .filter(i -> !layout.isFed(layout.data().get(i)))
+            .toArray();
   }
 
   @Override
@@ -63,7 +69,7 @@ final class BitemporalHistory implements History {
 
   @Override
   public @Nullable Difference compare(KeyWork work, Range range) {
-    List<Event> lacking = Restating.lacking(work.statements, work.events, range);
+    List<Event> lacking = lacking(work, range);
     if (!lacking.isEmpty()) {
       Event first = lacking.get(0);
       return new Difference(
@@ -75,7 +81,18 @@ final class BitemporalHistory implements History {
 
   @Override
   public void mend(StagedKeys keys, Range range) throws SQLException {
-    write(keys, work -> Restating.lacking(work.statements, work.events, range), range);
+    write(keys, work -> lacking(work, range), range);
+  }
+
+  /**
+   * A column that the source has dropped still tells rows apart, but cannot be compared with it.
+   */
+  private List<Event> lacking(KeyWork work, Range range) {
+    List<Event> stored = new ArrayList<>(work.statements);
+    for (int place : unfed) {
+      stored.replaceAll(event -> event.holding(event.values().with(place, null)));
+    }
+    return Restating.lacking(stored, work.events, range);
   }
 
   private int write(StagedKeys keys, Function<KeyWork, List<Event>> news, @Nullable Range range)

@@ -57,8 +57,7 @@ final class Layout {
               && (!settings.isIgnored(column.name()) || holdsSpan(column))
               && !bookkeeping.fills(column)
               && column.supportedType() != null;
-      boolean filledNow = matchings.values().stream().anyMatch(m -> m.found().containsKey(column));
-      if ((filledBefore || filledNow) && !key.contains(column)) {
+      if ((filledBefore || isFed(column)) && !key.contains(column)) {
         data.add(column);
       }
     }
@@ -103,6 +102,20 @@ final class Layout {
 
   List<String> names() {
     return data.stream().map(Column::name).toList();
+  }
+
+  /** Whether a data column is filled by one of its shapes, and not only by earlier events. */
+  boolean isFed(Column column) {
+    return key.contains(column)
+        || matchings.values().stream().anyMatch(m -> m.found().containsKey(column));
+  }
+
+  /** Leaves out the columns that the source no longer has, whose old values nothing can check. */
+  Layout withoutUnfed() {
+    if (settings.mode() != HistoryMode.BITEMPORAL) {
+      data.removeIf(column -> !isFed(column));
+    }
+    return this;
   }
 
   /** Where a column is among the data columns; -1 if it is not. */

@@ -82,7 +82,7 @@ public final class Reconciler {
       dimension.progressTable.ensure();
     }
     lockable = dimension.progressTable.exists();
-    layout = mending ? locked(opened -> opened) : dimension.layout(List.of(shape));
+    layout = mending ? locked(opened -> opened) : dimension.layout(List.of(shape)).withoutUnfed();
     if (layout.matching(shape) == null) {
       throw new ConnectException(
           "The key of %s is not that of its source.".formatted(dimension.name));
@@ -240,7 +240,8 @@ public final class Reconciler {
           Progress progress = dimension.progressTable.lock();
           Layout opened =
               new TableTransaction(session, dimension.name, dimension.settings, progress, audit)
-                  .open(shape);
+                  .open(shape)
+                  .withoutUnfed();
 
           T result = step.run(opened);
           audit.record(progress);

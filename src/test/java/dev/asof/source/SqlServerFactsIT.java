@@ -1,0 +1,122 @@
+package dev.asof.source;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.asof.engine.Finding;
+import dev.asof.testing.Client;
+import dev.asof.testing.Sandbox;
+import dev.asof.testing.Server;
+import dev.asof.testing.SourceRun;
+import dev.asof.testing.Validation;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.time.temporal.ChronoUnit;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/**
+ * What AsOf infers of SQL Server beyond its documentation. Only SQL Server itself can answer these.
+ */
+class SqlServerFactsIT extends SourceContract {
+  protected static Server[] servers() {
+    return new Server[] {Server.SQL_SERVER};
+  }
+
+  @BeforeEach
+  void needSqlServer() {
+    needs(Sandbox.Feature.SQL_SERVER_ITSELF);
+  }
+
+  @Test
+  void olderTransactionThatInsertsADeletedKeyIsRefusedOrEndsAsTheLiveRow() {
+    createItems();
+    insert(1, "a");
+    Client older = db.connect().begin();
+    nextTick();
+    change("DELETE FROM $.items");
+    try {
+      older.execute("INSERT INTO $.items (id, name) VALUES (1, 'b')").commit();
+    } catch (IllegalStateException refused) {
+      assertThat(((SQLException) refused.getCause()).getErrorCode()).isEqualTo(13_535);
+      older.execute("IF @@TRANCOUNT > 0 ROLLBACK");
+    }
+
+    assertThat(drain(source().start()))
+        .last()
+        .isEqualTo(db.sql().count("$.items") == 1 ? "u 1,a>1,b" : "tombstone 1");
+  }
+
+  @Test
+  void coarseStampIsWithinOneTickOfItsTransactionsBegin() {
+    db.createTemporal(
+        new Sandbox.Temporal("items", "items_history", "valid_from", "valid_to", 0),
+        "id int NOT NULL, name nvarchar(9)",
+        "id");
+    for (int id = 0; id < 8; id++) {
+      Instant before = db.now();
+      db.execute("INSERT INTO $.items (id) VALUES (" + id + ")");
+      Instant after = db.now();
+      db.execute("WAITFOR DELAY '00:00:00.150'");
+
+      LocalDateTime stamp =
+          (LocalDateTime) db.sql().value("SELECT valid_from FROM $.items WHERE id = " + id);
+      assertThat(stamp.toInstant(ZoneOffset.UTC))
+          .isBetween(
+              before.minus(Watermark.MARGIN).truncatedTo(ChronoUnit.SECONDS), after.plusSeconds(1));
+    }
+  }
+
+  @Test
+  void autocommitStatementThatIsStillRunningHoldsTheWatermark() {
+    createItems();
+    db.execute("CREATE TRIGGER $.slow ON $.items AFTER INSERT AS WAITFOR DELAY '00:00:03'");
+    db.createTemporal("other", "id int NOT NULL", "id");
+    SourceRun unblocked = source().with("table.include.list", db.schema() + "\\.other").start();
+    Client writer = db.connect();
+
+    CompletableFuture<Client> late =
+        CompletableFuture.supplyAsync(
+            () -> writer.execute("INSERT INTO $.items (id, name) VALUES (1, 'late')"));
+    db.execute("WAITFOR DELAY '00:00:01'");
+    Instant during = db.now();
+    unblocked.through(during);
+
+    assertThat(Duration.between(during, db.now())).isGreaterThan(Duration.ofMillis(1_500));
+    late.join();
+  }
+
+  @Test
+  void readOnlyDatabaseIsRefusedAsAReplicaWouldBe() {
+    String name = "asof_" + UUID.randomUUID().toString().substring(0, 8);
+    db.execute("CREATE DATABASE " + name, "ALTER DATABASE " + name + " SET READ_ONLY");
+    closing(() -> db.execute("DROP DATABASE " + name));
+    Map<String, String> settings = db.sourceSettings();
+    settings.put("connection.url", settings.get("connection.url") + ";databaseName=" + name);
+
+    assertThat(Validation.errors(new TemporalSourceConnector(), settings).get("connection.user"))
+        .contains("read-only replica");
+  }
+
+  @Test
+  void doctorsStatementsForRetentionAndIsolationMendWhatItFinds() throws SQLException {
+    createItems();
+    db.setRetentionDays(ITEMS, 30);
+
+    SourceDoctor.examine(db.sourceSettings()).stream()
+        .map(Finding::fix)
+        .filter(fix -> fix.startsWith("ALTER"))
+        .forEach(db::execute);
+    if (!Boolean.parseBoolean(System.getenv("ASOF_TEST_SQLSERVER_SNAPSHOT"))) {
+      closing(() -> db.execute("ALTER DATABASE CURRENT SET ALLOW_SNAPSHOT_ISOLATION OFF"));
+    }
+
+    assertThat(SourceDoctor.examine(db.sourceSettings()))
+        .noneMatch(finding -> finding.fix().startsWith("ALTER"));
+  }
+}
