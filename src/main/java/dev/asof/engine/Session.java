@@ -162,8 +162,13 @@ public final class Session implements AutoCloseable {
         row -> row.getInt(1) == 1);
   }
 
-  public PreparedStatement prepare(Sql sql) throws SQLException {
-    PreparedStatement statement = watch(connection.prepareStatement(sql.text()));
+  private PreparedStatement prepare(Sql sql) throws SQLException {
+    return prepare(sql, ResultSet.TYPE_FORWARD_ONLY);
+  }
+
+  public PreparedStatement prepare(Sql sql, int resultType) throws SQLException {
+    PreparedStatement statement =
+        watch(connection.prepareStatement(sql.text(), resultType, ResultSet.CONCUR_READ_ONLY));
     int index = 0;
     for (Object parameter : sql.parameters()) {
       if (parameter instanceof Untyped untyped) {

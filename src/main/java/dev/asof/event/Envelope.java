@@ -1,7 +1,6 @@
 package dev.asof.event;
 
 import java.time.Instant;
-import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
@@ -31,11 +30,10 @@ public final class Envelope {
           .field(MILLIS, Schema.INT64_SCHEMA)
           .field(VALID_FROM, Schema.STRING_SCHEMA)
           .build();
-  private static final Field[] SOURCE_FIELDS = SOURCE_SCHEMA.fields().toArray(Field[]::new);
 
   private final Schema schema;
-  private final Field[] fields;
-  private final @Nullable String[] origin;
+
+  private final @Nullable Object[] origin;
 
   /** A view has no schema. */
   public Envelope(
@@ -49,8 +47,9 @@ public final class Envelope {
             .field(OPERATION, Schema.STRING_SCHEMA)
             .field(MILLIS, Schema.OPTIONAL_INT64_SCHEMA)
             .build();
-    fields = schema.fields().toArray(Field[]::new);
-    origin = new String[] {CONNECTOR_NAME, prefix, tableSchema, table, images.typeHints()};
+
+    origin =
+        new Object[] {CONNECTOR_NAME, prefix, tableSchema, table, images.typeHints(), null, null};
   }
 
   public Schema schema() {
@@ -61,16 +60,10 @@ public final class Envelope {
   public Struct wrap(
       Operation operation, Instant at, @Nullable Struct before, @Nullable Struct after) {
     Long millis = at.toEpochMilli();
-    Struct source = new CheckedStruct(SOURCE_SCHEMA);
-    for (int i = 0; i < origin.length; i++) {
-      source.put(SOURCE_FIELDS[i], origin[i]);
-    }
-    source.put(SOURCE_FIELDS[5], millis).put(SOURCE_FIELDS[6], Times.format(at));
-    return new Struct(schema)
-        .put(fields[0], before)
-        .put(fields[1], after)
-        .put(fields[2], source)
-        .put(fields[3], operation.code())
-        .put(fields[4], millis);
+    @Nullable Object[] source = origin.clone();
+    source[5] = millis;
+    source[6] = Times.format(at);
+    return new FilledStruct(
+        schema, before, after, new FilledStruct(SOURCE_SCHEMA, source), operation.code(), millis);
   }
 }

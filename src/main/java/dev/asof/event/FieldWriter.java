@@ -7,6 +7,7 @@ import java.time.LocalTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.time.temporal.ChronoField;
+import java.util.UUID;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.kafka.connect.data.Decimal;
@@ -15,6 +16,9 @@ import org.apache.kafka.connect.data.SchemaBuilder;
 
 /** How one column appears in events: its Connect schema, and its values in that schema. */
 public final class FieldWriter {
+  /** Most values need no call, which at this place the JIT cannot inline. */
+  private static final Function<Object, Object> UNCHANGED = Function.identity();
+
   private final Supplier<SchemaBuilder> schema;
   private final Function<Object, Object> encoder;
 
@@ -62,11 +66,11 @@ public final class FieldWriter {
   }
 
   public Object encode(Object value) {
-    return encoder.apply(value);
+    return encoder == UNCHANGED ? value : encoder.apply(value);
   }
 
   private static FieldWriter plain(Supplier<SchemaBuilder> schema) {
-    return new FieldWriter(schema, value -> value);
+    return new FieldWriter(schema, UNCHANGED);
   }
 
   private static FieldWriter logical(

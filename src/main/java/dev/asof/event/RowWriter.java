@@ -46,19 +46,35 @@ public final class RowWriter {
 
   /** The struct of the first values of a row. */
   public Struct write(@Nullable Object[] values) {
-    // A key stays a plain struct, since consumers compare keys and equality goes by class.
-    Struct struct = schema.isOptional() ? new CheckedStruct(schema) : new Struct(schema);
+    return new FilledStruct(schema, encode(values));
+  }
+
+  /**
+   * Like {@link #write}, but a plain struct: consumers compare keys, and equality goes by class.
+   */
+  public Struct writeKey(@Nullable Object[] values) {
+    Struct struct = new Struct(schema);
+    @Nullable Object[] encoded = encode(values);
     for (int i = 0; i < fields.length; i++) {
-      Object value = values[i];
-      if (value != null) {
-        try {
-          struct.put(fields[i], writers[i].encode(value));
-        } catch (ValueException e) {
-          throw new DataException("A value of column " + items.get(i).name + " " + e.getMessage());
-        }
-      }
+      struct.put(fields[i], encoded[i]);
     }
     return struct;
+  }
+
+  private @Nullable Object[] encode(@Nullable Object[] values) {
+    @Nullable Object[] encoded = new Object[fields.length];
+    for (int i = 0; i < encoded.length; i++) {
+      Object value = values[i];
+      try {
+        if (value == null && !items.get(i).optional) {
+          throw new ValueException("is NULL, though the column is part of the key");
+        }
+        encoded[i] = value == null ? null : writers[i].encode(value);
+      } catch (ValueException e) {
+        throw new DataException("A value of column " + items.get(i).name + " " + e.getMessage());
+      }
+    }
+    return encoded;
   }
 
   /** The types that JSON without a schema would lose, as {@link TypeHints} reads them. */

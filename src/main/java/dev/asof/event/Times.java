@@ -1,5 +1,6 @@
 package dev.asof.event;
 
+import java.nio.charset.StandardCharsets;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -37,6 +38,8 @@ public final class Times {
           .toFormatter(Locale.ROOT)
           .withResolverStyle(ResolverStyle.STRICT);
 
+  private static final String SHAPE = "0000-00-00T00:00:00.000000000";
+  private static final byte[] BLANK = (SHAPE + "Z").getBytes(StandardCharsets.ISO_8859_1);
   private static final int[] POWERS = {
     1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000, 1_000_000_000
   };
@@ -80,14 +83,14 @@ public final class Times {
 
   /** Every event has an instant to parse, and DateTimeFormatter is twenty times slower. */
   private static @Nullable OffsetDateTime parseOwnForm(String text) {
-    String shape = "0000-00-00T00:00:00.000000000";
+
     int end = text.length() - 1;
-    if (end < 19 || end == 20 || end > shape.length() || text.charAt(end) != 'Z') {
+    if (end < 19 || end == 20 || end > SHAPE.length() || text.charAt(end) != 'Z') {
       return null;
     }
     for (int i = 0; i < end; i++) {
       char c = text.charAt(i);
-      if (shape.charAt(i) == '0' ? c < '0' || c > '9' : c != shape.charAt(i)) {
+      if (SHAPE.charAt(i) == '0' ? c < '0' || c > '9' : c != SHAPE.charAt(i)) {
         return null;
       }
     }
@@ -104,14 +107,14 @@ public final class Times {
 
   /** UTC with seven fractional digits, so that the order of the text is the order of time. */
   public static String format(Instant instant) {
-    return append(new StringBuilder(28), utc(instant)).append('Z').toString();
+    return format(utc(instant), true);
   }
 
   public static String format(LocalDateTime time) {
     if (isInfinite(time)) {
       return time.getYear() > 0 ? "infinity" : "-infinity";
     }
-    return append(new StringBuilder(27), time).toString();
+    return format(time, false);
   }
 
   public static String format(OffsetDateTime time) {
@@ -120,7 +123,7 @@ public final class Times {
   }
 
   public static String format(LocalTime time) {
-    return append(new StringBuilder(16), time).toString();
+    return format(time.atDate(LocalDate.EPOCH), false).substring(SHAPE.indexOf('T') + 1);
   }
 
   public static boolean isInfinite(LocalDateTime time) {
@@ -171,25 +174,28 @@ public final class Times {
     return a.isAfter(b) ? a : b;
   }
 
-  private static StringBuilder append(StringBuilder out, LocalDateTime time) {
-    pad(out, time.getYear(), 4).append('-');
-    pad(out, time.getMonthValue(), 2).append('-');
-    pad(out, time.getDayOfMonth(), 2).append('T');
-    return append(out, time.toLocalTime());
-  }
-
-  private static StringBuilder append(StringBuilder out, LocalTime time) {
-    pad(out, time.getHour(), 2).append(':');
-    pad(out, time.getMinute(), 2).append(':');
-    pad(out, time.getSecond(), 2).append('.');
-    int nanos = time.getNano();
-    return nanos % 100 == 0 ? pad(out, nanos / 100, 7) : pad(out, nanos, 9);
-  }
-
-  private static StringBuilder pad(StringBuilder out, int number, int width) {
-    for (int digit = width - 1; digit > 0 && number < POWERS[digit]; digit--) {
-      out.append('0');
+  /** Every event has an instant to write, and DateTimeFormatter is several times slower. */
+  private static String format(LocalDateTime time, boolean zoned) {
+    int year = time.getYear();
+    if (year < 0 || year > 9999) {
+      return year + format(time.withYear(2000), zoned).substring(4);
     }
-    return out.append(number);
+    byte[] text = BLANK.clone();
+    put(text, 4, year);
+    put(text, 7, time.getMonthValue());
+    put(text, 10, time.getDayOfMonth());
+    put(text, 13, time.getHour());
+    put(text, 16, time.getMinute());
+    put(text, 19, time.getSecond());
+    put(text, SHAPE.length(), time.getNano());
+    int end = SHAPE.length() - (time.getNano() % FINEST == 0 ? 2 : 0);
+    text[end] = 'Z';
+    return new String(text, 0, zoned ? end + 1 : end, StandardCharsets.ISO_8859_1);
+  }
+
+  private static void put(byte[] text, int end, int number) {
+    for (int place = end - 1, rest = number; rest > 0; place--, rest /= 10) {
+      text[place] = (byte) ('0' + rest % 10);
+    }
   }
 }

@@ -66,7 +66,7 @@ final class EventWriter {
   }
 
   Struct key(@Nullable Object[] values) {
-    return keys.write(values);
+    return keys.writeKey(values);
   }
 
   Schema rowSchema() {

@@ -54,54 +54,69 @@ final class ViewSql {
   String versions(Survey survey) throws SQLException {
     tables =
         new ViewTables(dialect, view, window, workspace)
-            .gather(survey, at(grid.ceiling(window.until())));
+            .gather(survey, until());
     List<Column> first = view.nodes().get(0).columns();
     List<ColumnType> types = new ArrayList<>();
     identity.forEach(place -> types.add(place < first.size() ? first.get(place).type() : time));
     types.add(time);
-    String points = workspace.define("asof_points", types, points());
-
+    List<Sql> boundaries = boundaries();
+    String cuts = boundaries.isEmpty() ? "" : workspace.define("asof_cuts", types, boundaries);
+    boolean uncut =
+        cuts.isEmpty()
+            || (workspace.keepsResults()
+                && workspace.number(Sql.format("SELECT COUNT(*) FROM %s", cuts)) == 0);
     List<ColumnType> result = new ArrayList<>(view.columns().stream().map(Column::type).toList());
     result.addAll(List.of(time, time));
-    return workspace.define("asof_result", result, List.of(evaluation(points)));
+    workspace.stopMeasuring();
+    return workspace.define(
+        "asof_result",
+        result,
+        uncut
+            ? List.of(evaluation(Sql.format("%s t0", tables.get(0)), opening(), Sql.of(end(0))))
+            : pieces(cuts));
   }
 
-  /** Earlier history matters only through how it left things, just before the window. */
-  private List<Sql> points() {
+  /**
+   * Where a version's first piece starts. Earlier history matters only through how it left things,
+   * just before the window.
+   */
+  private Sql opening() {
     Instant from = window.from();
-    Sql opening =
-        from == null
-            ? Sql.of(start(0))
-            : Sql.format(
-                "CASE WHEN %s < %s THEN %s ELSE %s END",
-                start(0), justBefore(from), justBefore(from), start(0));
+    return from == null
+        ? Sql.of(start(0))
+        : Sql.format(
+            "CASE WHEN %s < %s THEN %s ELSE %s END",
+            start(0), justBefore(from), justBefore(from), start(0));
+  }
+
+  /** The instants inside each version at which a row that it joins to starts or ends. */
+  private List<Sql> boundaries() {
+    Sql opening = opening();
     String version =
         identity.stream().map(place -> "t0.c" + place).collect(Collectors.joining(", "));
     List<Sql> selects = new ArrayList<>();
-    selects.add(
-        Sql.format(
-            "SELECT %s, %s FROM %s t0 WHERE %s > %s",
-            version, opening, tables.get(0), end(0), opening));
     for (int node = 1; node < view.nodes().size() && !window.isSnapshot(); node++) {
       if (view.nodes().get(node).temporal() != null) {
         // Most ends are also the next version's start; those that are not, are deletes.
         for (String boundary : List.of(start(node), end(node))) {
           selects.add(
               Sql.format(
-                  "SELECT %s, %s FROM %s WHERE %s > %s AND %s",
-                  version,
-                  boundary,
-                  path(node),
-                  boundary,
-                  opening,
-                  coveredByAncestors(node, boundary)));
+                  "SELECT %s, %s FROM %s WHERE %s > %s AND %s AND %s", version, boundary, path(node), boundary, opening, coveredByAncestors(node, boundary), inRange(node, boundary)));
         }
       }
     }
     return selects;
   }
 
-  /** The joins from the first table down to a node. */
+  /** Says nothing new, but lets the server drop most of a joined table's rows before the join. */
+private Sql inRange(int node, String boundary) {
+ return boundary.equals(end(node)) ? Sql.format("%s < %s", boundary, until())
+   : Sql.format("%s > (SELECT MIN(%s) FROM %s t0)", boundary, start(0), tables.get(0));
+}
+
+private Sql until() { return at(grid.ceiling(window.until())); }
+
+/** The joins from the first table down to a node. */
   private String path(int index) {
     Node node = view.nodes().get(index);
     if (node.parent() < 0) {
@@ -128,9 +143,10 @@ final class ViewSql {
     return condition.toString();
   }
 
-  private Sql evaluation(String points) {
-    String at = "p.c" + identity.size();
-    String partition =
+  /** Each version up to its first cut, and then from each cut to the next. */
+  private List<Sql> pieces(String cuts) {
+    String at = "c" + identity.size();
+    String version =
         IntStream.range(0, identity.size())
             .mapToObj(i -> "x.c" + i)
             .collect(Collectors.joining(", "));
@@ -138,36 +154,53 @@ final class ViewSql {
         IntStream.range(0, identity.size())
             .mapToObj(i -> "t0.c" + identity.get(i) + " = p.c" + i)
             .collect(Collectors.joining(" AND "));
-    StringBuilder joins = new StringBuilder();
+    Sql firsts =
+        Sql.format(
+            "%s t0 LEFT JOIN (SELECT %s, MIN(x.%s) AS next_cut FROM %s x GROUP BY %s) p ON %s",
+            tables.get(0), version, at, cuts, version, sameVersion);
+    Sql others =
+        Sql.format(
+            """
+            (SELECT x.*, LEAD(x.%s) OVER (PARTITION BY %s ORDER BY x.%s) AS next_cut
+             FROM (SELECT DISTINCT * FROM %s y) x) p
+            JOIN %s t0 ON %s\
+            """,
+            at, version, at, cuts, tables.get(0), sameVersion);
+    Sql end = Sql.format("COALESCE(p.next_cut, %s)", end(0));
+    return List.of(evaluation(firsts, opening(), end), evaluation(others, Sql.of("p." + at), end));
+  }
+
+  /**
+   * The user's SELECT for each of some pieces of the first table's versions, as of the piece's
+   * start.
+   */
+  private Sql evaluation(Sql pieces, Sql start, Sql end) {
+    List<Sql> joins = new ArrayList<>();
     for (int index = 1; index < view.nodes().size(); index++) {
       Node node = view.nodes().get(index);
-      joins.append(node.left() ? "\nLEFT JOIN " : "\nJOIN ").append(tables.get(index));
-      joins
-          .append(" t")
-          .append(index)
-          .append(" ON ")
-          .append(write(Objects.requireNonNull(node.on())));
-      joins.append(node.temporal() == null ? "" : " AND " + covers(index, at));
+      joins.add(
+          Sql.format(
+              "\n%s %s t%s ON %s%s",
+              node.left() ? "LEFT JOIN" : "JOIN",
+              tables.get(index),
+              index,
+              write(Objects.requireNonNull(node.on())),
+              node.temporal() == null
+                  ? ""
+                  : Sql.format(
+                      " AND %s <= %s AND %s > %s", start(index), start, end(index), start)));
     }
     Clause where = view.where();
     return Sql.format(
-        """
-        SELECT %s, %s, COALESCE(p.next_point, %s)
-        FROM (SELECT x.*, LEAD(x.c%s) OVER (PARTITION BY %s ORDER BY x.c%s) AS next_point
-              FROM (SELECT DISTINCT * FROM %s y) x) p
-        JOIN %s t0 ON %s%s%s\
-        """,
+        "SELECT %s, %s, %s\nFROM %s%s\nWHERE %s > %s%s",
         view.outputs().stream().map(this::write).collect(Collectors.joining(", ")),
-        at,
+        start,
+        end,
+        pieces,
+        Sql.join("", joins),
         end(0),
-        identity.size(),
-        partition,
-        identity.size(),
-        points,
-        tables.get(0),
-        sameVersion,
-        joins,
-        where == null ? "" : "\nWHERE " + write(where));
+        start,
+        where == null ? "" : " AND " + write(where));
   }
 
   private String write(View.Output output) {

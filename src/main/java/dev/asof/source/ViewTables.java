@@ -15,7 +15,6 @@ import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.function.Function;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 
 /**
  * Gathers, for each table of a view, the versions that one window needs. Changes are first traced
@@ -141,65 +140,10 @@ final class ViewTables {
     types.addAll(List.of(time, time));
     List<Sql> selects = sql(node, temporal).clipped(node.columns(), time, until, restriction);
     String raw = workspace.define(name + "_raw", types, selects);
-    return workspace.define(name, types, withoutOverlaps(raw, node, temporal));
-  }
-
-  /**
-   * Leaves, at each instant, the covering version with the latest start, as {@link Timeline} does.
-   * The first SELECT ends each version where the next starts, which also drops doubles. The second
-   * brings back one that outlasts all that hid it; it has work only where periods overlap.
-   */
-  private static List<Sql> withoutOverlaps(String raw, Node node, TemporalTable table) {
-    int count = node.columns().size();
-    List<Integer> key = table.key().stream().map(column -> node.place(column.name())).toList();
-    Map<String, String> words =
-        Map.of(
-            "{raw}", raw,
-            "{from}", "c" + count,
-            "{to}", "c" + (count + 1),
-            "{values}",
-                IntStream.range(0, count)
-                    .mapToObj(i -> "v.c" + i)
-                    .collect(Collectors.joining(", ")),
-            "{key}", key.stream().map(i -> "r.c" + i).collect(Collectors.joining(", ")),
-            "{w}",
-                key.stream()
-                    .map(i -> "w.c" + i + " = v.c" + i)
-                    .collect(Collectors.joining(" AND ")),
-            "{u}",
-                key.stream()
-                    .map(i -> "u.c" + i + " = v.c" + i)
-                    .collect(Collectors.joining(" AND ")));
-    String ordered =
-        """
-        (SELECT r.*, LEAD(r.{from}) OVER (PARTITION BY {key} ORDER BY r.{from}, r.{to}) AS next_from
-         FROM {raw} r) v\
-        """;
-    List<String> selects =
-        List.of(
-            """
-            SELECT {values}, v.{from}, CASE WHEN v.next_from < v.{to} THEN v.next_from ELSE v.{to} END
-            FROM {ordered} WHERE v.next_from IS NULL OR v.next_from > v.{from}\
-            """,
-            """
-            SELECT {values}, w.{to},
-                   COALESCE((SELECT MIN(u.{from}) FROM {raw} u
-                             WHERE {u} AND u.{from} > w.{to} AND u.{from} < v.{to}), v.{to})
-            FROM {ordered}
-            JOIN {raw} w ON {w} AND w.{from} > v.{from} AND w.{to} < v.{to}
-            WHERE v.next_from > v.{from} AND v.next_from < v.{to}
-              AND NOT EXISTS (SELECT 1 FROM {raw} u WHERE {u} AND u.{from} > v.{from}
-                                AND u.{from} <= w.{to} AND u.{to} > w.{to})\
-            """);
-    List<Sql> written = new ArrayList<>();
-    for (String select : selects) {
-      String text = select.replace("{ordered}", ordered);
-      for (Map.Entry<String, String> word : words.entrySet()) {
-        text = text.replace(word.getKey(), word.getValue());
-      }
-      written.add(Sql.of(text));
-    }
-    return written;
+    Overlaps overlaps = new Overlaps(raw, node, temporal);
+    return workspace.keepsResults() && workspace.number(overlaps.count()) == 0
+        ? raw
+        : workspace.define(name, types, overlaps.removed());
   }
 
   private Sql staticRows(Node node, String selection, String condition) {

@@ -40,6 +40,11 @@ final class Workspace {
     return session.dialect();
   }
 
+  /** Whether a question about a result costs less than working it out again. */
+  boolean keepsResults() {
+    return staging;
+  }
+
   /** Later results are joined with nothing, so their size no longer matters. */
   void stopMeasuring() {
     staging = !engine.readsOneSnapshot();

@@ -1,4 +1,5 @@
 package dev.asof.bench;
+import java.time.Duration;
 
 import dev.asof.bench.Report.Contender;
 import dev.asof.testing.Sandbox;
@@ -43,24 +44,20 @@ final class Reads {
 
   /** Checks the count of records, and the sum of a column. */
   static long read(Workload workload, SourceRun source, String field, String expected) {
-    BigDecimal[] sum = {BigDecimal.ZERO};
+    BigDecimal[] sum = {BigDecimal.ZERO}; long[] first = {0};
     try (source) {
       long nanos =
           Report.time(
               () -> {
-                source.start();
-                for (long count = 0; count < workload.versions(); ) {
+                long start = System.nanoTime(); long cpu = cpu(); source.start(); for (long count = 0; count < workload.versions(); ) {
                   for (SourceRecord record : source.poll()) {
                     if (!SourceRun.isHeartbeat(record)) {
                       Struct value = (Struct) record.value();
                       Struct row =
                           value.schema().field("after") == null ? value : value.getStruct("after");
                       sum[0] = sum[0].add((BigDecimal) row.get(field));
-                      count++;
-                    }
-                  }
-                }
-              });
+                      if (count++ == 0) { first[0] = System.nanoTime() - start; } } } }
+System.err.printf("    (%.2f s to the first record, %.2f s in all; %.2f s of this JVM's CPU)%n", first[0] / 1e9, (System.nanoTime() - start) / 1e9, (cpu() - cpu) / 1e9); });
       Workload.require(
           sum[0].compareTo(new BigDecimal(workload.db().lines(expected).get(0))) == 0,
           "The records differ from the table");
@@ -105,4 +102,6 @@ final class Reads {
       return System.nanoTime() - start;
     }
   }
+
+private static long cpu() { return ProcessHandle.current().info().totalCpuDuration().orElse(Duration.ZERO).toNanos(); }
 }

@@ -12,20 +12,16 @@ import dev.asof.engine.Session;
 import dev.asof.engine.Sql;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Properties;
-import java.util.concurrent.atomic.AtomicLong;
 import org.postgresql.Driver;
-import org.postgresql.PGStatement;
 
 /** PostgreSQL 13 and later. */
 public final class PostgresEngine implements Engine {
   private static final Dialect DIALECT = new PostgresDialect();
-  private static final AtomicLong CURSORS = new AtomicLong();
 
   /** Text forms must not depend on who connects, and plans must see the size of each batch. */
   private static final String SESSION_SETTINGS =
@@ -37,7 +33,7 @@ public final class PostgresEngine implements Engine {
              set_config('plan_cache_mode', 'force_custom_plan', false),
              set_config('cursor_tuple_fraction', '1', false),
              set_config('default_statistics_target', '10', false),
-             set_config('work_mem', '64MB', false)\
+             set_config('work_mem', '16MB', false)\
       """;
 
   @Override
@@ -61,6 +57,8 @@ public final class PostgresEngine implements Engine {
     Properties properties = database.credentials();
     properties.setProperty("tcpKeepAlive", "true");
     properties.setProperty("loginTimeout", "20");
+    // The driver reads a decimal's text several times faster than its binary form.
+    properties.setProperty("binaryTransferDisable", "NUMERIC");
     properties.setProperty("socketTimeout", Long.toString(database.networkTimeout().toSeconds()));
     Connection connection = Objects.requireNonNull(new Driver().connect(url, properties));
     try (PreparedStatement settings = connection.prepareStatement(SESSION_SETTINGS)) {
@@ -142,25 +140,8 @@ public final class PostgresEngine implements Engine {
     return table;
   }
 
-  /** A held cursor is filled at once, and then keeps neither locks nor a snapshot. */
   @Override
   public void stream(Session session, Sql query, int rowsAtOnce, Rows rows) throws SQLException {
-    // The driver remembers a statement's result columns by its text.
-    String cursor = "asof_" + CURSORS.incrementAndGet();
-    session.execute(Sql.format("DECLARE %s NO SCROLL CURSOR WITH HOLD FOR %s", cursor, query));
-    try (PreparedStatement fetch = session.prepare(Sql.of("FETCH " + rowsAtOnce + " " + cursor))) {
-      fetch.setPoolable(false);
-      fetch.unwrap(PGStatement.class).setPrepareThreshold(-1);
-      int count;
-      do {
-        count = 0;
-        try (ResultSet result = fetch.executeQuery()) {
-          for (; result.next(); count++) {
-            rows.accept(result);
-          }
-        }
-      } while (count == rowsAtOnce);
-    }
-    session.execute("CLOSE " + cursor);
+    HeldCursor.stream(session, query, rowsAtOnce, rows);
   }
 }

@@ -1,0 +1,79 @@
+package dev.asof.engine.postgres;
+
+import dev.asof.engine.Rows;
+import dev.asof.engine.Session;
+import dev.asof.engine.Sql;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.PGStatement;
+
+/**
+ * Streams a result through a cursor that is filled at once, and then keeps neither locks nor a
+ * snapshot. The server sends each part while the one before it is being used.
+ */
+final class HeldCursor {
+  /** The driver remembers a statement's result columns by its text, so no two have one name. */
+  private static final AtomicLong NUMBERS = new AtomicLong();
+
+  private HeldCursor() {}
+
+  static void stream(Session session, Sql query, int rowsAtOnce, Rows rows) throws SQLException {
+    String name = "asof_" + NUMBERS.incrementAndGet();
+    int size = Math.max(1, rowsAtOnce / 2);
+    Sql fetch = Sql.of("FETCH " + size + " " + name);
+    session.execute(Sql.format("DECLARE %s NO SCROLL CURSOR WITH HOLD FOR %s", name, query));
+    ExecutorService helper =
+        Executors.newSingleThreadExecutor(work -> new Thread(work, "asof-fetch"));
+    try {
+      for (ResultSet part = fetch(session, fetch); part != null; ) {
+        boolean full = part.last() && part.getRow() == size;
+        CompletableFuture<@Nullable ResultSet> next =
+            full
+                ? CompletableFuture.supplyAsync(() -> fetchUnchecked(session, fetch), helper)
+                : CompletableFuture.completedFuture(null);
+        for (part.beforeFirst(); part.next(); ) {
+          rows.accept(part);
+        }
+        part.getStatement().close();
+        part = await(next);
+      }
+    } finally {
+      helper.shutdown();
+    }
+    session.execute("CLOSE " + name);
+  }
+
+  private static ResultSet fetch(Session session, Sql fetch) throws SQLException {
+    PreparedStatement statement = session.prepare(fetch, ResultSet.TYPE_SCROLL_INSENSITIVE);
+    statement.setPoolable(false);
+    statement.unwrap(PGStatement.class).setPrepareThreshold(-1);
+    return statement.executeQuery();
+  }
+
+  private static ResultSet fetchUnchecked(Session session, Sql fetch) {
+    try {
+      return fetch(session, fetch);
+    } catch (SQLException e) {
+      throw new CompletionException(e);
+    }
+  }
+
+  private static @Nullable ResultSet await(CompletableFuture<@Nullable ResultSet> next)
+      throws SQLException {
+    try {
+      return next.join();
+    } catch (CompletionException e) {
+      if (e.getCause() instanceof SQLException cause) {
+        throw cause;
+      }
+      throw e;
+    }
+  }
+}
