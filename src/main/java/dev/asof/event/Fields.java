@@ -4,6 +4,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import java.util.Objects;
 import org.apache.kafka.connect.connector.ConnectRecord;
+import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.errors.DataException;
 import org.apache.kafka.connect.header.Header;
@@ -22,7 +23,13 @@ public final class Fields {
   /** Null where the field is NULL or missing; never the schema's default. */
   public static @Nullable Object get(@Nullable Object holder, String name) {
     if (holder instanceof Struct struct) {
-      return struct.schema().field(name) == null ? null : struct.getWithoutDefault(name);
+      Field field = struct.schema().field(name);
+      if (field == null) {
+        return null;
+      }
+      return field.schema().defaultValue() == null
+          ? struct.get(field)
+          : struct.getWithoutDefault(name);
     }
     return holder instanceof Map<?, ?> map ? map.get(name) : null;
   }

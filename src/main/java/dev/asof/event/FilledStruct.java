@@ -1,6 +1,5 @@
 package dev.asof.event;
 
-import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.stream.Collectors;
 import org.apache.kafka.connect.data.ConnectSchema;

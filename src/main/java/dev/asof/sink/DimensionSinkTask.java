@@ -51,20 +51,29 @@ public final class DimensionSinkTask extends SinkTask {
       throw new RetriableException(
           "The warehouse is not taking writes; the batch will be retried.");
     }
-    if (records.isEmpty() || open.isDue()) {
-      flush(Map.of());
-    } else {
+    if (!records.isEmpty()) {
       context.timeout(LINGER_MILLIS);
+    }
+    if (records.isEmpty() || open.isDue()) {
+      write(records.isEmpty());
     }
   }
 
-  /** After a passing failure the records stay gathered, and the next put tries again. */
   @Override
   public void flush(Map<TopicPartition, OffsetAndMetadata> offsets) {
+    write(true);
+  }
+
+  /** After a passing failure the records are kept, and the next put tries again. */
+  private void write(boolean wait) {
     Pipeline open = Objects.requireNonNull(pipeline);
     try {
       try {
-        open.flush();
+        if (wait) {
+          open.flush();
+        } else {
+          open.send();
+        }
       } catch (SQLException e) {
         context.timeout(open.backOff(e).toMillis());
       }

@@ -20,7 +20,7 @@ import org.apache.kafka.connect.sink.SinkRecord;
  * behind: a version that ends inside its batch is inserted already closed.
  */
 final class Gatherer {
-  private static final long MOST_BYTES = 64L << 20;
+  private static final long MOST_BYTES = 48L << 20;
   private static final Duration LONGEST_WAIT = Duration.ofMillis(300);
 
   private final SinkConfig config;
@@ -99,10 +99,12 @@ final class Gatherer {
     return batches.isEmpty();
   }
 
-  boolean isDue() {
-    return records >= batchSize
-        || bytes >= MOST_BYTES
-        || (!isEmpty() && System.nanoTime() - since >= LONGEST_WAIT.toNanos());
+  boolean isFull() {
+    return records >= batchSize || bytes >= MOST_BYTES;
+  }
+
+  boolean isOverdue() {
+    return !isEmpty() && System.nanoTime() - since >= LONGEST_WAIT.toNanos();
   }
 
   /** Hands over the batches, by topic, and starts again. */

@@ -55,7 +55,7 @@ final class SinkConfig extends AbstractConfig {
               ConfigDef.Range.between(1, 1_000_000),
               LOW,
               "The most records to gather, across polls, before writing. A batch also ends at"
-                  + " about 64 MB of heap, and as soon as no more records are waiting.")
+                  + " about 48 MB of heap, and as soon as no more records are waiting.")
           .define(
               ExpiryGuard.SETTING,
               Type.STRING,

@@ -18,7 +18,7 @@ final class Warehouse implements AutoCloseable {
   private final SinkConfig config;
   private final Map<String, TableWriter> writers = new HashMap<>();
   private final Map<TableName, String> topics = new HashMap<>();
-  private @Nullable Session session;
+  private volatile @Nullable Session session;
 
   Warehouse(SinkConfig config) {
     this.config = config;
@@ -34,12 +34,14 @@ final class Warehouse implements AutoCloseable {
   }
 
   TableWriter writer(String topic) throws SQLException {
-    if (session == null) {
-      session = config.database().open(APPLICATION);
+    Session open = session;
+    if (open == null) {
+      open = config.database().open(APPLICATION);
+      session = open;
     }
     TableWriter writer = writers.get(topic);
     if (writer == null) {
-      writer = new TableWriter(session, config.table(topic));
+      writer = new TableWriter(open, config.table(topic));
       String other = topics.putIfAbsent(writer.name(), topic);
       if (other != null && !other.equals(topic)) {
         throw new ConnectException(shared(topic, other, writer.name()));
@@ -49,12 +51,21 @@ final class Warehouse implements AutoCloseable {
     return writer;
   }
 
+  /** May be called from a second thread. */
+  void abort() {
+    Session open = session;
+    if (open != null) {
+      open.abort();
+    }
+  }
+
   @Override
   public void close() {
     writers.clear();
-    if (session != null) {
-      session.close();
-      session = null;
+    Session open = session;
+    session = null;
+    if (open != null) {
+      open.close();
     }
   }
 }

@@ -52,9 +52,7 @@ final class ViewSql {
 
   /** Names rows of the view's columns, a start and an end. */
   String versions(Survey survey) throws SQLException {
-    tables =
-        new ViewTables(dialect, view, window, workspace)
-            .gather(survey, until());
+    tables = new ViewTables(dialect, view, window, workspace).gather(survey, until());
     List<Column> first = view.nodes().get(0).columns();
     List<ColumnType> types = new ArrayList<>();
     identity.forEach(place -> types.add(place < first.size() ? first.get(place).type() : time));
@@ -101,7 +99,14 @@ final class ViewSql {
         for (String boundary : List.of(start(node), end(node))) {
           selects.add(
               Sql.format(
-                  "SELECT %s, %s FROM %s WHERE %s > %s AND %s AND %s", version, boundary, path(node), boundary, opening, coveredByAncestors(node, boundary), inRange(node, boundary)));
+                  "SELECT %s, %s FROM %s WHERE %s > %s AND %s AND %s",
+                  version,
+                  boundary,
+                  path(node),
+                  boundary,
+                  opening,
+                  coveredByAncestors(node, boundary),
+                  inRange(node, boundary)));
         }
       }
     }
@@ -109,14 +114,17 @@ final class ViewSql {
   }
 
   /** Says nothing new, but lets the server drop most of a joined table's rows before the join. */
-private Sql inRange(int node, String boundary) {
- return boundary.equals(end(node)) ? Sql.format("%s < %s", boundary, until())
-   : Sql.format("%s > (SELECT MIN(%s) FROM %s t0)", boundary, start(0), tables.get(0));
-}
+  private Sql inRange(int node, String boundary) {
+    return boundary.equals(end(node))
+        ? Sql.format("%s < %s", boundary, until())
+        : Sql.format("%s > (SELECT MIN(%s) FROM %s t0)", boundary, start(0), tables.get(0));
+  }
 
-private Sql until() { return at(grid.ceiling(window.until())); }
+  private Sql until() {
+    return at(grid.ceiling(window.until()));
+  }
 
-/** The joins from the first table down to a node. */
+  /** The joins from the first table down to a node. */
   private String path(int index) {
     Node node = view.nodes().get(index);
     if (node.parent() < 0) {

@@ -44,7 +44,9 @@ final class Confluent {
     settings.putAll(
         Map.of("mode", "timestamp", "timestamp.column.name", "valid_from", "topic.prefix", topic));
     settings.put("query", db.inOwnSql("SELECT * FROM " + Workload.ALL_VERSIONS + " v"));
-    settings.putAll(Map.of("batch.max.rows", "" + Bench.BATCH, "poll.interval.ms", "100", "poll.linger.ms", "10"));
+    settings.putAll(
+        Map.of(
+            "batch.max.rows", "" + Bench.BATCH, "poll.interval.ms", "100", "poll.linger.ms", "10"));
     return settings;
   }
 

@@ -1,5 +1,4 @@
 package dev.asof.bench;
-import java.time.Duration;
 
 import dev.asof.bench.Report.Contender;
 import dev.asof.testing.Sandbox;
@@ -8,6 +7,7 @@ import java.math.BigDecimal;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.List;
@@ -44,20 +44,32 @@ final class Reads {
 
   /** Checks the count of records, and the sum of a column. */
   static long read(Workload workload, SourceRun source, String field, String expected) {
-    BigDecimal[] sum = {BigDecimal.ZERO}; long[] first = {0};
+    BigDecimal[] sum = {BigDecimal.ZERO};
+    long[] first = {0};
     try (source) {
       long nanos =
           Report.time(
               () -> {
-                long start = System.nanoTime(); long cpu = cpu(); source.start(); for (long count = 0; count < workload.versions(); ) {
+                long start = System.nanoTime();
+                long cpu = cpu();
+                source.start();
+                for (long count = 0; count < workload.versions(); ) {
                   for (SourceRecord record : source.poll()) {
                     if (!SourceRun.isHeartbeat(record)) {
                       Struct value = (Struct) record.value();
                       Struct row =
                           value.schema().field("after") == null ? value : value.getStruct("after");
                       sum[0] = sum[0].add((BigDecimal) row.get(field));
-                      if (count++ == 0) { first[0] = System.nanoTime() - start; } } } }
-System.err.printf("    (%.2f s to the first record, %.2f s in all; %.2f s of this JVM's CPU)%n", first[0] / 1e9, (System.nanoTime() - start) / 1e9, (cpu() - cpu) / 1e9); });
+                      if (count++ == 0) {
+                        first[0] = System.nanoTime() - start;
+                      }
+                    }
+                  }
+                }
+                System.err.printf(
+                    "    (%.2f s to the first record, %.2f s in all; %.2f s of this JVM's CPU)%n",
+                    first[0] / 1e9, (System.nanoTime() - start) / 1e9, (cpu() - cpu) / 1e9);
+              });
       Workload.require(
           sum[0].compareTo(new BigDecimal(workload.db().lines(expected).get(0))) == 0,
           "The records differ from the table");
@@ -103,5 +115,7 @@ System.err.printf("    (%.2f s to the first record, %.2f s in all; %.2f s of thi
     }
   }
 
-private static long cpu() { return ProcessHandle.current().info().totalCpuDuration().orElse(Duration.ZERO).toNanos(); }
+  private static long cpu() {
+    return ProcessHandle.current().info().totalCpuDuration().orElse(Duration.ZERO).toNanos();
+  }
 }

@@ -76,6 +76,6 @@ final class ReferenceEtl {
       return "";
     }
     return (db.login().url().contains("?") ? "&" : "?")
-        + "reWriteBatchedInserts=true&options=-c%20enable_hashjoin=off%20-c%20enable_mergejoin=off%20-c%20jit=off";
+        + "reWriteBatchedInserts=true&options=-c%20jit=off";
   }
 }

@@ -97,7 +97,7 @@ final class Writes {
             "primary.key.mode",
             "record_key"));
     settings.put("dialect.postgres.unnest.insert.enabled", "true");
-    settings.put("use.reduction.buffer", System.getProperty("red", "false"));
+
     settings.put("collection.name.format", db.schema() + ".mirror");
     return settings;
   }

@@ -70,7 +70,7 @@ class MetricsIT extends Contract {
             () -> {
               source.during(1);
               assertThat(read("source", "items", "WatermarkAgeMillis", "LagMillis"))
-                  .allMatch(millis -> (Long) millis > 10_000);
+                  .allMatch(millis -> (Long) millis > 10_500);
             });
     assertThat(read("source", "items", "WatermarkBlocker").get(0))
         .asString()

@@ -6,21 +6,65 @@ import dev.asof.sink.history.NaiveHistory;
 import dev.asof.sink.history.NaiveHistory.Conventions;
 import dev.asof.sink.history.NaiveHistory.Fact;
 import dev.asof.sink.history.NaiveHistory.Span;
+import dev.asof.testing.Oracle;
 import dev.asof.testing.SinkRun;
 import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.junit.jupiter.api.Test;
 
 /** The rows that events give, whatever their order. */
 class HistoryIT extends SinkContract {
+  @Test
+  void longRunsOfOneKeyConvergeThoughOnlyTheRowsAroundThemAreLoaded() {
+    SinkRun sink = sink();
+    for (int id = 1; id <= 8; id++) {
+      Random random = new Random(id);
+      List<SinkRecord> records = new ArrayList<>();
+      for (int second = 0; second < 480; second++) {
+        boolean quiet = second / 60 % 3 == 1;
+        String name =
+            id % 2 == 0 && random.nextInt(3) > 0
+                ? "__debezium_unavailable_value"
+                : "v" + random.nextInt(quiet ? 1 : 3);
+        records.add(
+            items.debezium(
+                random.nextInt(quiet ? 60 : 6) == 0 ? "d" : "u",
+                Events.START.plusSeconds(second),
+                second,
+                id,
+                name));
+      }
+      List<List<SinkRecord>> runs =
+          new ArrayList<>(
+              IntStream.range(0, 12)
+                  .mapToObj(run -> records.subList(run * 40, run * 40 + 40))
+                  .toList());
+      Collections.shuffle(runs, random);
+      sink.with("table.name.format", db.schema() + ".whole").rewind().write(records);
+      sink.with("table.name.format", db.schema() + ".runs").rewind();
+      runs.forEach(sink::write);
+      runs.subList(0, 3).forEach(sink::write);
+    }
+
+    Function<String, Object> steps =
+        table ->
+            Oracle.withoutNoOps(
+                Oracle.dimension(
+                    db.sql(), "SELECT valid_from, valid_to, id, name FROM $." + table));
+    assertThat(steps.apply("runs")).isEqualTo(steps.apply("whole"));
+  }
+
   @Test
   void createsADimensionAndVersionsIt() {
     sink()

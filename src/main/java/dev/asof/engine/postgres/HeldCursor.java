@@ -1,5 +1,6 @@
 package dev.asof.engine.postgres;
 
+import dev.asof.engine.Background;
 import dev.asof.engine.Rows;
 import dev.asof.engine.Session;
 import dev.asof.engine.Sql;
@@ -7,11 +8,9 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicLong;
-import org.jspecify.annotations.Nullable;
 import org.postgresql.PGStatement;
 
 /**
@@ -32,18 +31,15 @@ final class HeldCursor {
     ExecutorService helper =
         Executors.newSingleThreadExecutor(work -> new Thread(work, "asof-fetch"));
     try {
-      for (ResultSet part = fetch(session, fetch); part != null; ) {
-        boolean full = part.last() && part.getRow() == size;
-        CompletableFuture<@Nullable ResultSet> next =
-            full
-                ? CompletableFuture.supplyAsync(() -> fetchUnchecked(session, fetch), helper)
-                : CompletableFuture.completedFuture(null);
-        for (part.beforeFirst(); part.next(); ) {
-          rows.accept(part);
-        }
-        part.getStatement().close();
-        part = await(next);
+      ResultSet part = fetch(session, fetch);
+      while (part.last() && part.getRow() == size) {
+        CompletableFuture<ResultSet> next =
+            CompletableFuture.supplyAsync(
+                () -> Background.call(() -> fetch(session, fetch)), helper);
+        use(part, rows);
+        part = Background.await(next);
       }
+      use(part, rows);
     } finally {
       helper.shutdown();
     }
@@ -57,23 +53,10 @@ final class HeldCursor {
     return statement.executeQuery();
   }
 
-  private static ResultSet fetchUnchecked(Session session, Sql fetch) {
-    try {
-      return fetch(session, fetch);
-    } catch (SQLException e) {
-      throw new CompletionException(e);
+  private static void use(ResultSet part, Rows rows) throws SQLException {
+    for (part.beforeFirst(); part.next(); ) {
+      rows.accept(part);
     }
-  }
-
-  private static @Nullable ResultSet await(CompletableFuture<@Nullable ResultSet> next)
-      throws SQLException {
-    try {
-      return next.join();
-    } catch (CompletionException e) {
-      if (e.getCause() instanceof SQLException cause) {
-        throw cause;
-      }
-      throw e;
-    }
+    part.getStatement().close();
   }
 }

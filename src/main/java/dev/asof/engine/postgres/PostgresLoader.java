@@ -6,6 +6,7 @@ import dev.asof.engine.Loader;
 import dev.asof.engine.Session;
 import dev.asof.engine.Sql;
 import dev.asof.engine.TableName;
+import dev.asof.event.ValueText;
 import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -101,6 +102,9 @@ final class PostgresLoader implements Loader {
     }
     if (value instanceof Integer number) {
       return out.append(number.intValue());
+    }
+    if (value instanceof byte[]) {
+      return out.append("\\\\x").append(ValueText.format(value));
     }
     String text = PostgresTypes.text(value);
     int start = 0;

@@ -239,7 +239,12 @@ public final class Reconciler {
           problems.throwIfAny();
           Progress progress = dimension.progressTable.lock();
           Layout opened =
-              new TableTransaction(session, dimension.name, dimension.settings, progress, audit)
+              new TableTransaction(
+                      session,
+                      new TableFacts(session, dimension.name),
+                      dimension.settings,
+                      progress,
+                      audit)
                   .open(shape)
                   .withoutUnfed();
 

@@ -54,8 +54,35 @@ final class RowStore {
     return inserts.size();
   }
 
-  /** Loads the rows whose stored end is not before this expression; all of them if it is empty. */
-  void load(StagedKeys keys, String earliestEnd) throws SQLException {
+  /** The condition that a row's stored end is not before an expression. */
+  String endsFrom(String earliest) {
+    Column to = bookkeeping.required(Role.VALID_TO);
+    String end = "d." + dialect.quote(to.name());
+    return to.is(Column.Trait.NULLABLE)
+        ? "(%s >= %s OR %s IS NULL)".formatted(end, earliest, end)
+        : end + " >= " + earliest;
+  }
+
+  /**
+   * The condition that a row starts no earlier than the last one before an expression, and no later
+   * than the first one after another. Two index seeks then stand for a scan of the key's history.
+   */
+  String startsAround(StagedKeys keys, String first, String last) {
+    String from = dialect.quote(bookkeeping.required(Role.VALID_FROM).name());
+    String to = dialect.quote(bookkeeping.required(Role.VALID_TO).name());
+    String others =
+        "FROM %s o WHERE %s AND (o.%s > o.%s OR o.%s IS NULL)"
+            .formatted(dialect.quote(layout.table().name()), keys.match("o"), to, from, to);
+    return """
+    d.%1$s >= COALESCE((SELECT MAX(o.%1$s) %2$s AND o.%1$s < %3$s), (SELECT MIN(o.%1$s) FROM %5$s o WHERE %6$s))
+    AND d.%1$s <= COALESCE((SELECT MIN(o.%1$s) %2$s AND o.%1$s > %4$s), (SELECT MAX(o.%1$s) FROM %5$s o WHERE %6$s))\
+    """
+        .formatted(
+            from, others, first, last, dialect.quote(layout.table().name()), keys.match("o"));
+  }
+
+  /** Loads the rows that meet a condition on {@code d}, or all if that is empty. */
+  void load(StagedKeys keys, String condition) throws SQLException {
     Column to = bookkeeping.required(Role.VALID_TO);
     List<Column> columns = new ArrayList<>(layout.data());
     int size = columns.size();
@@ -63,19 +90,14 @@ final class RowStore {
     int id = append(columns, surrogate);
     int deleted = append(columns, bookkeeping.column(Role.DELETED_FLAG));
     int version = append(columns, bookkeeping.column(Role.VERSION));
-    int current =
-        earliestEnd.isEmpty() ? append(columns, bookkeeping.column(Role.CURRENT_FLAG)) : -1;
+    int current = condition.isEmpty() ? append(columns, bookkeeping.column(Role.CURRENT_FLAG)) : -1;
     Object isDeleted = deleted < 0 ? null : bookkeeping.flag(columns.get(deleted), true);
     Object isCurrent = current < 0 ? null : bookkeeping.flag(columns.get(current), true);
-    String end = "d." + dialect.quote(to.name());
-    String recent = end + " >= " + earliestEnd;
-    if (to.is(Column.Trait.NULLABLE)) {
-      recent = "(" + recent + " OR " + end + " IS NULL)";
-    }
+
     keys.join(
         layout.table().name(),
         columns,
-        earliestEnd.isEmpty() ? "" : recent,
+        condition,
         (work, values) -> {
           Object from = values[size];
           Row row =

@@ -193,7 +193,9 @@ public final class TableSettings extends AbstractConfig {
     List<String> ignored = new ArrayList<>(names(IGNORED));
     ignored.addAll(names(InputSettings.TIME_FIELD));
     ignored.addAll(names(InputSettings.DELETED_FIELD));
-    ignored.addAll(input().periodFields());
+    if (mode() == HistoryMode.BITEMPORAL) {
+      ignored.addAll(names(InputSettings.PERIOD_FIELDS));
+    }
     return Loose.contains(ignored, field) && mapped(field).isEmpty();
   }
 

@@ -1,7 +1,6 @@
 package dev.asof.sink.table;
 
 import dev.asof.engine.Column;
-import dev.asof.engine.Indexes;
 import dev.asof.engine.Problems;
 import dev.asof.engine.Session;
 import dev.asof.engine.Sql;
@@ -41,15 +40,20 @@ final class TableTransaction {
   private final TableName name;
   private final TableSettings settings;
   private final Progress progress;
-  private boolean altered;
+  private final TableFacts facts;
   private final Ddl ddl;
   private final LoadAudit audit;
 
   TableTransaction(
-      Session session, TableName name, TableSettings settings, Progress progress, LoadAudit audit) {
+      Session session,
+      TableFacts facts,
+      TableSettings settings,
+      Progress progress,
+      LoadAudit audit) {
+    this.facts = facts;
     this.audit = audit;
     this.session = session;
-    this.name = name;
+    name = facts.name();
     this.settings = settings;
     this.progress = progress;
 
@@ -58,11 +62,12 @@ final class TableTransaction {
 
   /** Writes the events that fit, and gives the others. */
   List<Rejection> write(List<Incoming> events) throws SQLException {
-    Optional<Table> found = session.catalog().describe(name);
-    checkIdentity(found);
     if (events.isEmpty()) {
+      checkIdentity(facts.id());
       return List.of();
     }
+    Optional<Table> found = facts.table();
+    checkIdentity(found.map(Table::id).orElse(""));
     Table table = found.isPresent() ? found.get() : create(events);
     Set<Shape> shapes = new LinkedHashSet<>();
     events.forEach(event -> shapes.add(event.shape()));
@@ -89,7 +94,7 @@ final class TableTransaction {
         }
       }
       if (evolves() && ddl.widen(converter.outgrown(), new HashSet<>(layout.key()))) {
-        altered = true;
+        facts.noteAlteration();
         table = describe();
         continue;
       }
@@ -102,7 +107,7 @@ final class TableTransaction {
   /** Gets the table ready to be mended by events of one shape. */
   Layout open(Shape shape) throws SQLException {
     Table table = describe();
-    checkIdentity(Optional.of(table));
+    checkIdentity(table.id());
     Layout layout = fit(table, Set.of(shape), List.of());
     adopt(layout, History.of(session, layout));
     return layout;
@@ -119,10 +124,9 @@ final class TableTransaction {
   }
 
   /** What was remembered of a table must not outlive its rows. */
-  private void checkIdentity(Optional<Table> table) throws SQLException {
-    String id = table.map(Table::id).orElse("");
+  private void checkIdentity(String id) throws SQLException {
     boolean replaced = !progress.tableId.isEmpty() && !id.equals(progress.tableId);
-    int rows = table.isPresent() ? countRows() : 0;
+    int rows = id.isEmpty() ? 0 : countRows();
     if (replaced || (progress.leastRows > 0 && rows <= progress.leastRows / 2)) {
       LOG.warn(
           "{} has been dropped, replaced or emptied, so its progress starts again. Rewind the"
@@ -150,6 +154,7 @@ final class TableTransaction {
       throw new ConnectException(TableCheck.missing(name, settings));
     }
     dropMemory(true);
+    facts.noteAlteration();
     ddl.create(events);
     Table table = describe();
     progress.tableId = table.id();
@@ -162,7 +167,7 @@ final class TableTransaction {
     Problems problems = new Problems();
     Layout layout = new Layout(table, settings, progress, shapes, problems);
     if (problems.isEmpty() && evolves() && ddl.add(layout.missing(), events)) {
-      altered = true;
+      facts.noteAlteration();
       return fit(describe(), shapes, events);
     }
     for (Matching.Want want : layout.missing()) {
@@ -192,7 +197,7 @@ final class TableTransaction {
   }
 
   private void apply(Layout layout, List<Event> events) throws SQLException {
-    if (events.isEmpty() && !altered) {
+    if (events.isEmpty() && !facts.wasAltered()) {
       return;
     }
     History history = History.of(session, layout);
@@ -209,10 +214,10 @@ final class TableTransaction {
   private void adopt(Layout layout, History history) throws SQLException {
     boolean first = progress.keyColumns.isEmpty();
     // Statements hold values, so their table must also follow what others do to the columns.
-    if (first || altered || settings.mode() == HistoryMode.BITEMPORAL) {
+    if (first || facts.wasAltered() || settings.mode() == HistoryMode.BITEMPORAL) {
       history.prepare();
     }
-    if (Indexes.serve(session, name, layout.key())) {
+    if (facts.isIndexedOn(layout.key())) {
       session.engine().loader(session).expectIndexes();
     } else if (first) {
       LOG.warn(
@@ -230,6 +235,6 @@ final class TableTransaction {
   }
 
   private Table describe() throws SQLException {
-    return session.catalog().describe(name).orElseThrow();
+    return facts.table().orElseThrow();
   }
 }

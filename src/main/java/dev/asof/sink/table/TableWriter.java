@@ -17,10 +17,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes one table's batches, each in one transaction unless the server refuses a row of it. */
 public final class TableWriter {
+  /** Goes with each part of a batch but the last, which carries its offsets and heartbeats. */
+  private static final Batch PART = new Batch();
+
   private final Session session;
   private final TableSettings settings;
   private final TableName name;
   private final ProgressTable progressTable;
+  private TableFacts facts;
   private @Nullable LoadAudit audit;
   private @Nullable Instant completeThrough;
 
@@ -29,15 +33,11 @@ public final class TableWriter {
     this.settings = settings;
     name = TableCheck.locate(session, settings);
     progressTable = new ProgressTable(session, name);
+    facts = new TableFacts(session, name);
   }
 
   public TableName name() {
     return name;
-  }
-
-  /** As of the last write. */
-  public @Nullable Instant completeThrough() {
-    return completeThrough;
   }
 
   /** What is stored of the table's feed, read without its lock. */
@@ -45,16 +45,21 @@ public final class TableWriter {
     return progressTable.peek();
   }
 
-  /** A bad record is passed on after the others of its transaction have been committed. */
-  public void write(Batch batch, Consumer<Rejection> rejections) throws SQLException {
+  /**
+   * Gives complete-through. A bad record is passed on after the others of its transaction have been
+   * committed.
+   */
+  public Optional<Instant> write(Batch batch, Consumer<Rejection> rejections) throws SQLException {
     if (audit == null) {
       boolean exists = session.catalog().describe(name).isPresent();
       if (batch.events.isEmpty() && !exists && progress().isEmpty()) {
-        return;
+        return Optional.empty();
       }
       prepare(exists);
     }
+    facts = new TableFacts(session, name);
     write(batch.events, batch, rejections);
+    return Optional.ofNullable(completeThrough);
   }
 
   private void prepare(boolean exists) throws SQLException {
@@ -72,34 +77,46 @@ public final class TableWriter {
     audit = checked;
   }
 
-  /** Finds a refused row by halving, so that its neighbours are still written in bulk. */
-  private void write(List<Incoming> events, Batch batch, Consumer<Rejection> rejections)
+  /** Says whether the server took the events at the first try. */
+  private boolean write(List<Incoming> events, Batch batch, Consumer<Rejection> rejections)
       throws SQLException {
-    List<Rejection> rejected;
     try {
-      rejected = session.inTransaction(() -> transaction(events, batch));
+      session.inTransaction(() -> transaction(events, batch)).forEach(rejections);
+      return true;
     } catch (SQLException e) {
       Failure failure = session.engine().classify(e);
       if (failure.cause() != Failure.Cause.BAD_DATA || events.isEmpty()) {
         throw e;
       }
-      int half = (events.size() + 1) / 2;
-      if (events.size() == 1) {
-        rejections.accept(new Rejection(events.get(0).record(), failure.message()));
+      if (events.size() > 1) {
+        halve(events, batch, rejections);
       } else {
-        write(events.subList(0, half), new Batch(), rejections);
+        rejections.accept(new Rejection(events.get(0).record(), failure.message()));
+        if (batch != PART) {
+          write(List.of(), batch, rejections);
+        }
       }
-      write(events.subList(half, events.size()), batch, rejections);
-      return;
+      return false;
     }
-    rejected.forEach(rejections);
+  }
+
+  /** Finds the refused rows among some, so that their neighbours are still written in bulk. */
+  private void halve(List<Incoming> events, Batch batch, Consumer<Rejection> rejections)
+      throws SQLException {
+    List<Incoming> second = events.subList((events.size() + 1) / 2, events.size());
+    if (write(events.subList(0, events.size() - second.size()), PART, rejections)
+        && second.size() > 1) {
+      halve(second, batch, rejections);
+    } else {
+      write(second, batch, rejections);
+    }
   }
 
   private List<Rejection> transaction(List<Incoming> events, Batch batch) throws SQLException {
     LoadAudit loads = Objects.requireNonNull(audit);
     Progress progress = progressTable.lock();
     List<Rejection> rejected =
-        new TableTransaction(session, name, settings, progress, loads).write(events);
+        new TableTransaction(session, facts, settings, progress, loads).write(events);
     if (!batch.originalTopic.isEmpty() && !batch.originalTopic.equals(progress.topic)) {
       progress.topic = batch.originalTopic;
       progress.partitions.clear();

@@ -1,5 +1,6 @@
 package dev.asof.sink.table;
 
+import dev.asof.engine.ColumnType;
 import dev.asof.engine.Session;
 import dev.asof.event.DataType;
 import dev.asof.event.Kind;
@@ -8,17 +9,26 @@ import dev.asof.sink.history.Difference;
 import dev.asof.sink.history.Plan;
 import dev.asof.sink.history.Planner;
 import dev.asof.sink.history.Range;
+import dev.asof.sink.history.Row;
 import dev.asof.sink.history.Rules;
+import dev.asof.sink.table.StagedKeys.Bound;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Takes a Type-2 dimension's keys through the {@link Planner}. */
 final class Type2History implements History {
+  /** A key with this many events in one batch may have a history that is too long to load. */
+  private static final int HOT_EVENTS = 32;
+
   private final Session session;
+  private final Validity validity;
   private final Layout layout;
   private final Rules rules;
   private final RowStore rows;
@@ -28,6 +38,7 @@ final class Type2History implements History {
     this.session = session;
     this.layout = layout;
     rules = layout.rules();
+    validity = layout.bookkeeping().validity();
     rows = new RowStore(session, layout);
     marks = new MarkTable(session, layout.table().name());
   }
@@ -42,25 +53,102 @@ final class Type2History implements History {
    * that matters to it.
    */
   @Override
-  public List<StagedKeys.Bound> bounds() {
-    Validity validity = layout.bookkeeping().validity();
+  public List<Bound> bounds() {
     return rules.needsWholeHistory()
         ? List.of()
         : List.of(
-            new StagedKeys.Bound(
+            new Bound(
                 layout.bookkeeping().required(Role.VALID_TO).type(),
                 work -> validity.storedTo(validity.tick(work.earliest()))),
-            new StagedKeys.Bound(
-                session.dialect().typeFor(DataType.of(Kind.INT64)),
-                work -> Times.ticks(validity.earliestMarkFor(validity.tick(work.earliest())))));
+            ticks(work -> validity.earliestMarkFor(validity.tick(work.earliest()))));
   }
 
   @Override
   public int apply(StagedKeys keys) throws SQLException {
-    boolean whole = rules.needsWholeHistory();
-    rows.load(keys, whole ? "" : keys.bound(0));
-    marks.load(layout, keys, whole ? "" : "d.asof_at >= " + keys.bound(1));
-    return write(keys, work -> Planner.plan(rules, work.rows, work.marks, work.events));
+    List<KeyWork> works = keys.works();
+    if (rules.needsWholeHistory()) {
+      rows.load(keys, "");
+      marks.load(layout, keys, "");
+    } else if (works.stream().noneMatch(this::isHot)) {
+      loadTails(keys);
+    } else {
+      List<KeyWork> rest = new ArrayList<>(works.stream().filter(work -> !isHot(work)).toList());
+      rest.addAll(
+          loadAround(
+              works.stream().filter(this::isHot).collect(Collectors.toCollection(ArrayList::new))));
+      if (!rest.isEmpty()) {
+        loadTails(stage(rest, bounds()));
+      }
+    }
+    return write(works, work -> Planner.plan(rules, work.rows, work.marks, work.events));
+  }
+
+  /**
+   * With a gap, a row that lasts one tick looks like one that covers no time, so it bounds nothing.
+   */
+  private boolean isHot(KeyWork work) {
+    return work.events.size() >= HOT_EVENTS && !rules.gapped();
+  }
+
+  private void loadTails(StagedKeys keys) throws SQLException {
+    rows.load(keys, rows.endsFrom(keys.bound(0)));
+    marks.load(layout, keys, "d.asof_at >= " + keys.bound(1));
+  }
+
+  /**
+   * Loads no further than the first row after each key's events. Gives the keys that need more,
+   * because an unsent value can carry a change on from row to row.
+   */
+  private List<KeyWork> loadAround(List<KeyWork> works) throws SQLException {
+    ColumnType starts = layout.bookkeeping().required(Role.VALID_FROM).type();
+    StagedKeys keys =
+        stage(
+            works,
+            List.of(
+                bounds().get(0),
+                new Bound(starts, work -> validity.storedFrom(validity.tick(work.earliest()))),
+                new Bound(starts, work -> validity.storedFrom(validity.tick(work.latest())))));
+    rows.load(
+        keys,
+        rows.endsFrom(keys.bound(0))
+            + " AND "
+            + rows.startsAround(keys, keys.bound(1), keys.bound(2)));
+    keys = stage(works, List.of(bounds().get(1), ticks(this::endOfNextRow)));
+    marks.load(
+        layout, keys, "d.asof_at >= %s AND d.asof_at < %s".formatted(keys.bound(0), keys.bound(1)));
+    List<KeyWork> unsent =
+        works.stream()
+            .filter(
+                work ->
+                    work.marks.stream()
+                        .anyMatch(
+                            mark ->
+                                !mark.unavailable().isEmpty()
+                                    && mark.stamp().at().isAfter(work.latest())))
+            .toList();
+    for (KeyWork work : unsent) {
+      work.rows.clear();
+      work.marks.clear();
+    }
+    return unsent;
+  }
+
+  private Instant endOfNextRow(KeyWork work) {
+    Instant latest = work.latest();
+    Row last = work.rows.stream().max(Comparator.comparing(Row::from)).orElse(null);
+    return last != null && last.from().isAfter(latest) && !last.isOpen() && !last.isVoid()
+        ? last.until()
+        : Times.LAST;
+  }
+
+  private Bound ticks(Function<KeyWork, Instant> instant) {
+    return new Bound(
+        session.dialect().typeFor(DataType.of(Kind.INT64)),
+        work -> Times.ticks(instant.apply(work)));
+  }
+
+  private StagedKeys stage(List<KeyWork> works, List<Bound> bounds) throws SQLException {
+    return StagedKeys.stage(session, layout.key(), works, bounds);
   }
 
   @Override
@@ -87,7 +175,7 @@ final class Type2History implements History {
   @Override
   public void mend(StagedKeys keys, Range range) throws SQLException {
     marks.delete(keys, Objects.requireNonNullElse(range.from(), Times.FIRST), range.until());
-    write(keys, work -> mending(work, range));
+    write(keys.works(), work -> mending(work, range));
   }
 
   private Plan mending(KeyWork work, Range range) {
@@ -95,10 +183,10 @@ final class Type2History implements History {
         Planner.mend(rules, work.rows, work.marks, work.events, range), work, range);
   }
 
-  private int write(StagedKeys keys, Function<KeyWork, Plan> planner) throws SQLException {
-    List<Plan> plans = new ArrayList<>(keys.works().size());
+  private int write(List<KeyWork> works, Function<KeyWork, Plan> planner) throws SQLException {
+    List<Plan> plans = new ArrayList<>(works.size());
     List<@Nullable Object[]> newMarks = new ArrayList<>();
-    for (KeyWork work : keys.works()) {
+    for (KeyWork work : works) {
       Plan plan = planner.apply(work);
       plans.add(plan);
       plan.marks().forEach(mark -> newMarks.add(marks.row(layout, work, mark)));

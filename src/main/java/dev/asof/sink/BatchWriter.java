@@ -1,0 +1,136 @@
+package dev.asof.sink;
+
+import dev.asof.engine.Background;
+import dev.asof.engine.ConnectionSettings;
+import dev.asof.engine.Meters;
+import dev.asof.engine.Retry;
+import dev.asof.sink.progress.Progress;
+import dev.asof.sink.table.Batch;
+import dev.asof.sink.table.Rejection;
+import dev.asof.sink.table.TableWriter;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes batches on a thread of its own, so that the task reads the next ones meanwhile. It has one
+ * set at a time, and keeps what is left of it until that is committed. Only the task's thread calls
+ * it.
+ */
+final class BatchWriter implements AutoCloseable {
+  private final SinkConfig config;
+  private final Consumer<Rejection> rejections;
+  private final Warehouse warehouse;
+  private final Retry retry;
+  private final Meters meters;
+  private final Map<String, TableMetrics> metrics = new ConcurrentHashMap<>();
+  private final ExecutorService thread =
+      Executors.newSingleThreadExecutor(work -> new Thread(work, "asof-sink"));
+
+  // While a write is under way, these belong to its thread.
+  private Map<String, Batch> unwritten = new HashMap<>();
+  private final List<Rejection> rejected = new ArrayList<>();
+
+  private @Nullable CompletableFuture<Void> writing;
+
+  BatchWriter(SinkConfig config, Consumer<Rejection> rejections) {
+    this.config = config;
+    this.rejections = rejections;
+    warehouse = new Warehouse(config);
+    retry = ConnectionSettings.retry(config);
+    meters = new Meters("sink", config.originalsStrings());
+  }
+
+  /** Begins to write batches, by topic. Call {@link #finish} first. */
+  void start(Map<String, Batch> batches) {
+    unwritten = batches;
+    writing = CompletableFuture.runAsync(this::writeAll, thread);
+  }
+
+  /** Waits until all that it was given is committed. After a failure, the next call tries again. */
+  void finish() throws SQLException {
+    if (writing == null && !unwritten.isEmpty()) {
+      start(unwritten);
+    }
+    CompletableFuture<Void> done = writing;
+    writing = null;
+    try {
+      if (done != null) {
+        Background.await(done);
+      }
+    } finally {
+      List<Rejection> bad = List.copyOf(rejected);
+      rejected.clear();
+      bad.forEach(this::reject);
+    }
+  }
+
+  boolean isBusy() {
+    return writing != null && !writing.isDone();
+  }
+
+  boolean isFinished() {
+    return writing == null && unwritten.isEmpty();
+  }
+
+  /** What the warehouse has stored of a topic. Call {@link #finish} first. */
+  Progress progress(String topic) throws SQLException {
+    return warehouse.progress(topic);
+  }
+
+  void reject(Rejection rejection) {
+    rejections.accept(rejection);
+    metrics(rejection.record().topic()).deadLettered();
+  }
+
+  /** How long to wait after an error; or an exception, if it is fatal or has lasted too long. */
+  Duration backOff(SQLException error) {
+    unwritten.keySet().forEach(topic -> metrics(topic).retried());
+    warehouse.close();
+    return retry.after("Writing to the warehouse", config.database().engine().classify(error));
+  }
+
+  private void writeAll() {
+    for (String topic : List.copyOf(unwritten.keySet())) {
+      Batch batch = Objects.requireNonNull(unwritten.get(topic));
+      int before = rejected.size();
+      TableWriter writer = Background.call(() -> warehouse.writer(topic));
+      Instant through = Background.call(() -> writer.write(batch, rejected::add)).orElse(null);
+      metrics(topic).wrote(batch, rejected.subList(before, rejected.size()), through);
+      unwritten.remove(topic);
+      retry.succeeded();
+    }
+  }
+
+  private TableMetrics metrics(String topic) {
+    return metrics.computeIfAbsent(
+        topic,
+        key ->
+            meters.publish(
+                config.table(key).tableName("").toString().replaceFirst("^\\.", ""),
+                new TableMetrics()));
+  }
+
+  /** A write that is still under way is rolled back, and its offsets were not committed. */
+  @Override
+  public void close() {
+    if (isBusy()) {
+      warehouse.abort();
+      Objects.requireNonNull(writing).exceptionally(error -> null).join();
+    }
+    warehouse.close();
+    meters.close();
+    thread.shutdown();
+  }
+}

@@ -1,0 +1,58 @@
+package dev.asof.sink.table;
+
+import dev.asof.engine.Catalog;
+import dev.asof.engine.Column;
+import dev.asof.engine.Indexes;
+import dev.asof.engine.Session;
+import dev.asof.engine.Table;
+import dev.asof.engine.TableName;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What the catalog says of a table, asked once for all the transactions of one batch. */
+final class TableFacts {
+  private final Session session;
+  private final TableName name;
+  private @Nullable Table table;
+  private @Nullable Boolean indexed;
+  private boolean altered;
+
+  TableFacts(Session session, TableName name) {
+    this.session = session;
+    this.name = name;
+  }
+
+  TableName name() {
+    return name;
+  }
+
+  Optional<Table> table() throws SQLException {
+    if (table == null || altered) {
+      table = session.catalog().describe(name).orElse(null);
+    }
+    return Optional.ofNullable(table);
+  }
+
+  /** Empty if there is no such table. It costs less than the columns do. */
+  String id() throws SQLException {
+    return session.catalog().tables(name).stream().map(Catalog.Entry::id).findFirst().orElse("");
+  }
+
+  boolean isIndexedOn(List<Column> key) throws SQLException {
+    if (indexed == null || altered) {
+      indexed = Indexes.serve(session, name, key);
+    }
+    return indexed;
+  }
+
+  /** Nothing is remembered from now on, since a rollback would undo the change. */
+  void noteAlteration() {
+    altered = true;
+  }
+
+  boolean wasAltered() {
+    return altered;
+  }
+}
