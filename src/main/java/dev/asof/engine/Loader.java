@@ -22,5 +22,12 @@ public interface Loader {
    * @param from a FROM item
    * @param values for each column, an expression of its type and collation
    */
-  record Staged(Sql from, List<String> values) {}
+  record Staged(Sql from, List<String> values) {
+    /** The statement that copies them into these columns of a table. */
+    public Sql insertion(Dialect dialect, TableName table, List<Column> columns) {
+      return Sql.format(
+          "INSERT INTO %s (%s) SELECT %s FROM %s",
+          dialect.quote(table), dialect.columnList(columns), String.join(", ", values), from);
+    }
+  }
 }

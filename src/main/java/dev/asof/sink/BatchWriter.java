@@ -106,7 +106,12 @@ final class BatchWriter implements AutoCloseable {
       Batch batch = Objects.requireNonNull(unwritten.get(topic));
       int before = rejected.size();
       TableWriter writer = Background.call(() -> warehouse.writer(topic));
-      Instant through = Background.call(() -> writer.write(batch, rejected::add)).orElse(null);
+      Instant through =
+          Background.call(
+                  () ->
+                      writer.write(
+                          batch, config.toleratesBadRecords() ? rejected::add : rejections))
+              .orElse(null);
       metrics(topic).wrote(batch, rejected.subList(before, rejected.size()), through);
       unwritten.remove(topic);
       retry.succeeded();

@@ -34,8 +34,9 @@ public final class DimensionSinkTask extends SinkTask {
 
   @Override
   public void start(Map<String, String> settings) {
-    tolerant = "all".equalsIgnoreCase(settings.getOrDefault("errors.tolerance", "").strip());
-    pipeline = new Pipeline(new SinkConfig(settings), context::offset, this::reject);
+    SinkConfig config = new SinkConfig(settings);
+    tolerant = config.toleratesBadRecords();
+    pipeline = new Pipeline(config, context::offset, this::reject);
   }
 
   @Override
@@ -112,8 +113,8 @@ public final class DimensionSinkTask extends SinkTask {
   }
 
   private void reject(Rejection rejection) {
-    ErrantRecordReporter reporter = context.errantRecordReporter();
-    if (!tolerant || reporter == null) {
+    ErrantRecordReporter reporter = tolerant ? context.errantRecordReporter() : null;
+    if (reporter == null) {
       throw new ConnectException(
           rejection
               + " To set such records aside, use errors.tolerance=all with"

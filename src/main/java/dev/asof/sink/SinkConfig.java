@@ -75,6 +75,11 @@ final class SinkConfig extends AbstractConfig {
     return ConnectionSettings.database(this);
   }
 
+  /** Otherwise the first bad record stops the task. */
+  boolean toleratesBadRecords() {
+    return "all".equalsIgnoreCase(settings.getOrDefault("errors.tolerance", "").strip());
+  }
+
   boolean stopsOnExpiry() {
     String choice = getString(ExpiryGuard.SETTING);
     return choice.isBlank() || Setting.choice(OnExpired.class, choice) == OnExpired.STOP;

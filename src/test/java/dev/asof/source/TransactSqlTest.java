@@ -1,0 +1,196 @@
+package dev.asof.source;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.asof.engine.Session;
+import dev.asof.engine.TableName;
+import dev.asof.engine.When;
+import dev.asof.engine.sqlserver.Transcript;
+import dev.asof.event.Link;
+import dev.asof.event.Times;
+import dev.asof.sink.input.Decoder;
+import dev.asof.sink.table.Batch;
+import dev.asof.sink.table.TableSettings;
+import dev.asof.sink.table.TableWriter;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/**
+ * Keeps the T-SQL that AsOf sends in files that a person reads, so that a change to it shows with
+ * no server at hand. Rewrite them with {@code -Dasof.rewrite=true}, and read the difference.
+ */
+class TransactSqlTest {
+  private static final Instant START = Instant.parse("2024-01-01T00:00:00Z");
+  private static final Window POLL = new Window(START, START.plusSeconds(1));
+
+  private final Transcript transcript =
+      new Transcript()
+          .table(
+              "temporal_items",
+              "ID int",
+              "Name nvarchar",
+              "Colour int",
+              "ValidFrom datetime2",
+              "ValidTo datetime2")
+          .table(
+              "temporal_colours",
+              "ID int",
+              "Label nvarchar",
+              "ValidFrom datetime2",
+              "ValidTo datetime2")
+          .table(
+              "temporal_memory",
+              "Code varchar",
+              "Place geography",
+              "ValidFrom datetime2",
+              "ValidTo datetime2");
+  private final SourceConfig config =
+      new SourceConfig(
+          Map.of(
+              "connection.url",
+              "jdbc:sqlserver://none",
+              "topic.prefix",
+              "db",
+              "views",
+              "joined",
+              "view.joined.sql",
+              "SELECT i.ID, ISNULL(c.Label, N'N/A') AS Label FROM temporal_items i LEFT JOIN"
+                  + " temporal_colours c ON c.ID = i.Colour"));
+  private Session session;
+  private PairFinder pairs;
+
+  @BeforeEach
+  void connect() throws SQLException {
+    session = transcript.session();
+    pairs = PairFinder.readAll(config, session.catalog());
+  }
+
+  @Test
+  void tables() throws Exception {
+    Relation items = relation(new TableSubject(new TableName("dbo", "temporal_items")));
+    transcript.heading("Checks and the watermark");
+    session.catalog().blindSpot();
+    session.catalog().estimatedRows(items.tables().get(0).name());
+    session.engine().sightGrant(session);
+    session.engine().blockingRemedy(session);
+    session.engine().avoidBlocking(session, false);
+    session.engine().activity(session, Probe.APPLICATION);
+    new HistoryGuard(new ViewSubject("any"))
+        .checkWitness(
+            session,
+            items,
+            Position.startingAt(null).after(null, Link.ORIGIN, new Position.Witness(START, false)),
+            START);
+    new StampWatch().check(session, items.tables(), START);
+    transcript.heading("The backfill");
+    items.read(session, new Window(null, START), null, Survey.UNKNOWN, change -> {});
+    transcript.heading("A poll, resumed at a key");
+    Survey.of(session, List.of(List.of(new Survey.Target(items.tables().get(0), POLL))));
+    items.read(session, POLL, Map.of("ID", "7"), Survey.UNKNOWN, change -> {});
+    transcript.heading("A poll of a memory-optimized table with a text key");
+    relation(new TableSubject(new TableName("dbo", "temporal_memory")))
+        .read(session, POLL, Map.of("Code", "x"), Survey.UNKNOWN, change -> {});
+    transcript.heading("asof query --print-sql");
+    session.execute(
+        new TimeTravel(config, session, pairs)
+            .select(items.tables().get(0).name(), When.parameter(session.dialect(), "at", 1)));
+    compare("tables");
+  }
+
+  @Test
+  void views() throws Exception {
+    transcript.heading("A poll of a view, where versions overlap and a joined row has changed");
+    relation(new ViewSubject("joined")).read(session, POLL, null, Survey.UNKNOWN, change -> {});
+    compare("views");
+  }
+
+  @Test
+  void sink() throws Exception {
+    transcript.after(
+        "CREATE TABLE [dbo].[items]",
+        () ->
+            transcript.table(
+                "items",
+                "surrogate_key bigint identity",
+                "ID int",
+                "Name nvarchar",
+                "Colour int",
+                "valid_from datetime2",
+                "valid_to datetime2",
+                "is_current bit"));
+    transcript.answer("SELECT format_version", 1);
+    transcript.answer("SELECT MAX([valid_to])");
+    TableSettings settings = new TableSettings("items", Map.of());
+    Subject subject = new TableSubject(new TableName("dbo", "temporal_items"));
+    EventWriter events =
+        new EventWriter(config, EventWriter.Format.ENVELOPE, subject, relation(subject));
+    TableWriter writer = new TableWriter(session, settings);
+
+    for (int count : new int[] {2, 40}) {
+      transcript.heading(
+          count == 2
+              ? "A first batch, which finds a row to close"
+              : "A batch with many events of one key");
+      transcript.answer(
+          "d.[Colour]",
+          0,
+          1,
+          "old",
+          1,
+          Times.utc(START.minusSeconds(1)),
+          Times.utc(Times.LAST),
+          1L);
+      Batch batch = new Batch();
+      for (int second = 0; second < count; second++) {
+        Version version =
+            new Version(new Object[] {1, "new", 1}, START.plusSeconds(second), Version.OPEN);
+        Struct value = events.value(Change.between(version.from, null, version), 0);
+        batch.events.add(
+            new Decoder(settings.input())
+                .decode(
+                    new SinkRecord(
+                        "items",
+                        0,
+                        events.keySchema(),
+                        events.key(version.values),
+                        value.schema(),
+                        value,
+                        second)));
+      }
+      writer.write(
+          batch,
+          rejection -> {
+            throw rejection.toException();
+          });
+    }
+    compare("sink");
+  }
+
+  private Relation relation(Subject subject) throws SQLException {
+    return Feed.resolve(config, subject, session, pairs);
+  }
+
+  /** The catalog's statements stand once, with those of the tables. */
+  private void compare(String name) throws IOException {
+    Path file = Path.of("src/test/resources/tsql", name + ".sql");
+    String text =
+        name.equals("tables")
+            ? transcript.text()
+            : transcript
+                .text()
+                .replaceAll("(?s)SELECT (s\\.name AS schema_name|COL_LENGTH).*?;\n\n", "");
+    if (Boolean.getBoolean("asof.rewrite")) {
+      Files.writeString(file, text);
+    }
+    assertThat(text).isEqualTo(Files.readString(file));
+  }
+}
