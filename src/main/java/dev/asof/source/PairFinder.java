@@ -26,6 +26,8 @@ final class PairFinder {
   private final List<Entry> entries;
   private final Map<TableName, Pair> pairs = new LinkedHashMap<>();
 
+  private final Map<TableName, Entry> byName = new HashMap<>();
+  private final @Nullable NameFormat format;
   private final Catalog catalog;
   private final Map<TableName, Optional<Table>> described = new HashMap<>();
 
@@ -33,12 +35,12 @@ final class PairFinder {
     this.catalog = catalog;
     this.config = config;
     this.entries = entries;
-    Map<TableName, Entry> byName = new HashMap<>();
+
     entries.forEach(entry -> byName.putIfAbsent(folded(entry.name()), entry));
     entries.forEach(entry -> byName.put(entry.name(), entry));
-    NameFormat format = config.historyFormat();
+    format = config.historyFormat();
     for (Entry entry : entries) {
-      Pair pair = pair(entry, format, byName);
+      Pair pair = pair(entry);
       if (pair != null) {
         pairs.put(entry.name(), pair);
       }
@@ -86,6 +88,24 @@ final class PairFinder {
     return Optional.ofNullable(pairs.get(name));
   }
 
+  /**
+   * Says of the first table whose history lacks the period columns which ones both have; or
+   * nothing.
+   */
+  String nearMiss() {
+    for (Entry entry : entries) {
+      Entry history = declaredHistory(entry);
+      if (history != null && !pairs.containsKey(entry.name())) {
+        return " %s and %s share the time columns %s."
+            .formatted(
+                entry.name(),
+                history.name(),
+                entry.timeColumns().stream().filter(history.timeColumns()::contains).toList());
+      }
+    }
+    return "";
+  }
+
   List<TableName> temporal() {
     return List.copyOf(pairs.keySet());
   }
@@ -106,8 +126,7 @@ final class PairFinder {
         .toList();
   }
 
-  private @Nullable Pair pair(
-      Entry entry, @Nullable NameFormat format, Map<TableName, Entry> byName) {
+  private @Nullable Pair pair(Entry entry) {
     TableName name = entry.name();
     Versioning own = entry.versioning();
     if (own != null) {
@@ -115,20 +134,29 @@ final class PairFinder {
       return new Pair(
           name, own, "system/" + entry.id() + "/" + (history == null ? "" : history.id()));
     }
-    if (format == null) {
+    Entry history = declaredHistory(entry);
+    if (history == null) {
       return null;
     }
-    TableName wanted =
-        format.fill(Map.of("schema", name.schema(), "table", name.name()), name.schema());
-    Entry history = byName.getOrDefault(wanted, byName.get(folded(wanted)));
     List<String> period = config.periodColumns();
-    if (history == null || history.equals(entry) || !has(entry, period) || !has(history, period)) {
+    if (!has(entry, period) || !has(history, period)) {
       return null;
     }
     return new Pair(
         name,
         new Versioning(history.name(), period.get(0), period.get(1), null, false),
         "declared/" + entry.id() + "/" + history.id());
+  }
+
+  private @Nullable Entry declaredHistory(Entry entry) {
+    if (format == null) {
+      return null;
+    }
+    TableName name = entry.name();
+    TableName wanted =
+        format.fill(Map.of("schema", name.schema(), "table", name.name()), name.schema());
+    Entry history = byName.getOrDefault(wanted, byName.get(folded(wanted)));
+    return entry.equals(history) ? null : history;
   }
 
   private static boolean has(Entry entry, List<String> columns) {

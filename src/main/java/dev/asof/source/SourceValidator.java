@@ -83,7 +83,8 @@ final class SourceValidator {
   private void checkSelection(PairFinder pairs, List<Subject> subjects) {
     String remedy =
         " A pair that the server does not version itself is declared by %s and %s."
-            .formatted(SourceConfig.HISTORY_FORMAT, SourceConfig.PERIOD_COLUMNS);
+                .formatted(SourceConfig.HISTORY_FORMAT, SourceConfig.PERIOD_COLUMNS)
+            + pairs.nearMiss();
     List<TableName> temporal = pairs.temporal();
     int before = problems.count();
     for (Patterns.Item pattern : config.patterns(SourceConfig.INCLUDE).items()) {

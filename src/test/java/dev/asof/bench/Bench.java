@@ -161,7 +161,7 @@ public final class Bench implements Callable<Integer> {
       return;
     }
     Broker broker = Broker.start();
-    try (Workload workload = usual(keys)) {
+    try (Workload workload = usual(keys / 2)) {
       if (only.contains(Part.WORKER)) {
         endToEnd(
             "the shipped worker",
@@ -182,8 +182,10 @@ public final class Bench implements Callable<Integer> {
 
   private void endToEnd(String worker, EndToEnd pipelines, Workload workload) throws Exception {
     if (avroFolder != null) {
+      Report.warmUp(pipelines.avro());
       report.compare("End to end in Avro, on " + worker, workload.versions(), pipelines.avro());
     }
+    Report.warmUp(pipelines.json().subList(0, confluent == null ? 1 : 2));
     report.compare("End to end in JSON, on " + worker, workload.versions(), pipelines.json());
     pipelines.stop();
   }

@@ -67,7 +67,8 @@ final class Reads {
                   }
                 }
                 System.err.printf(
-                    "    (%.2f s to the first record, %.2f s in all; %.2f s of this JVM's CPU)%n",
+                    "  a read: %.2f s to the first record, %.2f s in all, %.2f s of this JVM's"
+                        + " CPU%n",
                     first[0] / 1e9, (System.nanoTime() - start) / 1e9, (cpu() - cpu) / 1e9);
               });
       Workload.require(

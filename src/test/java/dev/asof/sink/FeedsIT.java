@@ -13,6 +13,7 @@ import io.debezium.time.NanoTimestamp;
 import io.debezium.time.ZonedTimestamp;
 import java.math.BigDecimal;
 import java.nio.charset.StandardCharsets;
+import java.time.OffsetDateTime;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.record.TimestampType;
@@ -66,6 +67,22 @@ class FeedsIT extends SinkContract {
     long millis = Events.START.plusSeconds(second).toEpochMilli();
     return new SinkRecord(
         "db.s.items", 0, null, key, null, row, 0, millis, TimestampType.CREATE_TIME);
+  }
+
+  @Test
+  void zonedTimeOfDebeziumsPostgresConnectorGetsATimeColumn() {
+    Events visits =
+        new Events(
+            "db.s.visits",
+            "id",
+            Schema.INT32_SCHEMA,
+            "seen",
+            SchemaBuilder.string().name("io.debezium.time.ZonedTimestamp").build());
+
+    sink().write(visits.debezium("c", Events.START, 1, 1, "2024-03-01T10:00:00.123456Z"));
+
+    assertThat(db.sql().value("SELECT seen FROM $.dim_visits"))
+        .isEqualTo(OffsetDateTime.parse("2024-03-01T10:00:00.123456Z"));
   }
 
   @Test

@@ -46,6 +46,20 @@ class SourceValidationIT extends SourceContract {
   }
 
   @Test
+  void pairWithOtherPeriodColumnsIsPointedOut() {
+    db.execute(
+        "CREATE TABLE $.visits (id int PRIMARY KEY, since datetime2, till datetime2)",
+        "CREATE TABLE $.visits_history (id int, since datetime2, till datetime2)");
+
+    assertThat(
+            Validation.errors(
+                    new TemporalSourceConnector(),
+                    source().with("table.include.list", ".*visits").settings)
+                .get("table.include.list"))
+        .contains("period.columns", "[since, till]");
+  }
+
+  @Test
   void leastPrivilegeLoginPassesAndReads() {
     insert(1, "a");
     useLogin(true, "items", "items_history");

@@ -80,7 +80,8 @@ public final class Decoder {
               ? "The event is a truncate, which does not say which rows it ended."
               : "The envelope's op is not c, u, d or r, or it lacks an after image.");
     }
-    boolean own = Envelope.CONNECTOR_NAME.equals(Fields.get(source, Envelope.CONNECTOR));
+    Object connector = Fields.get(source, Envelope.CONNECTOR);
+    boolean own = Envelope.CONNECTOR_NAME.equals(connector);
     String hints =
         own
                 && !(value instanceof Struct)
@@ -91,7 +92,7 @@ public final class Decoder {
     if (row == null && value instanceof Struct struct && Fields.has(value, Envelope.AFTER)) {
       layout = struct.schema().field(Envelope.AFTER).schema();
     }
-    FeedKind kind = own ? FeedKind.ASOF : FeedKind.DEBEZIUM;
+    FeedKind kind = own ? FeedKind.ASOF : FeedKind.ofDebezium(connector);
     return new Said(
         record,
         kind,

@@ -86,6 +86,9 @@ final class Shapes {
     if (layout.kind == FeedKind.CHANGE_FEED) {
       ChangeFeed.FIELDS.forEach(all::remove);
     }
+    if (layout.kind == FeedKind.DEBEZIUM_IN_UTC) {
+      all.replaceAll((name, reader) -> asInstant(reader));
+    }
     all.replaceAll(this::declared);
     List<String> keyNames = keyNames(keys.keySet(), all.keySet());
     List<Shape.Field> fields = new ArrayList<>();
@@ -109,7 +112,7 @@ final class Shapes {
             .map(name -> new Shape.Field(name, all.get(name), Use.KEY))
             .toList();
     return new Shape(
-        fields, recordKey, layout.kind == FeedKind.DEBEZIUM && !(layout.row instanceof Schema));
+        fields, recordKey, layout.kind.isDebezium() && !(layout.row instanceof Schema));
   }
 
   private Shape.Field spanField(
@@ -123,6 +126,13 @@ final class Shapes {
     }
     String name = found.isEmpty() ? wanted : found.get(0);
     return new Shape.Field(name, all.get(name), use);
+  }
+
+  /** On PostgreSQL, a column that kept offsets and seven digits would have to be text. */
+  private static @Nullable FieldReader asInstant(@Nullable FieldReader reader) {
+    return reader != null && DataType.time(Kind.ZONED, 7).equals(reader.type())
+        ? new FieldReader(DataType.time(Kind.INSTANT, 6), reader.decoder())
+        : reader;
   }
 
   private static Shape.Field auditField(String name, DataType type, Use use) {
