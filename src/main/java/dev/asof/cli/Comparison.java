@@ -2,6 +2,7 @@ package dev.asof.cli;
 
 import dev.asof.cli.Deployment.Feed;
 import dev.asof.cli.Deployment.Target;
+import dev.asof.engine.Background;
 import dev.asof.event.Times;
 import dev.asof.sink.history.Range;
 import dev.asof.sink.table.Dimension;
@@ -13,8 +14,6 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -129,17 +128,12 @@ abstract class Comparison extends Task {
               earliest = Times.min(earliest, difference.at());
               output.row(name, key, difference.at(), difference.text());
             });
-    AtomicLong read = new AtomicLong();
+
     reader.readRecords(
         new FeedReader.Span(range.from(), range.until(), true, List.of()),
         record -> {
-          try {
-            reconciler.accept(record);
-          } catch (SQLException e) {
-            throw new CompletionException(e);
-          }
-          read.incrementAndGet();
-          terminal().progress(() -> "%s: %,d changes so far.".formatted(name, read.get()));
+          long read = Background.call(() -> reconciler.accept(record));
+          terminal().progress(() -> "%s: %,d keys so far.".formatted(name, read));
         });
     long keys = reconciler.finish(kept);
     long found = differences - before;

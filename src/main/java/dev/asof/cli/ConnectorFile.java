@@ -37,7 +37,9 @@ record ConnectorFile(Path path, boolean isSource, Map<String, String> settings) 
       boolean source = type.matches("(.*\\.)?TemporalSource(Connector)?");
       if (!source && !type.matches("(.*\\.)?DimensionSink(Connector)?")) {
         throw new IllegalArgumentException(
-            "Its connector.class is not TemporalSourceConnector or DimensionSinkConnector.");
+            "Its connector.class is not TemporalSourceConnector or DimensionSinkConnector, but '"
+                + type
+                + "'.");
       }
       return new ConnectorFile(path, source, settings);
     } catch (JsonProcessingException e) {

@@ -1,5 +1,6 @@
 package dev.asof.cli;
 
+import dev.asof.engine.Session;
 import dev.asof.sink.SinkDatabase;
 import dev.asof.sink.table.Dimension;
 import dev.asof.source.FeedReader;
@@ -13,6 +14,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,7 +55,7 @@ final class Deployment implements AutoCloseable {
   SourceDatabase source(ConnectorFile file) throws SQLException {
     SourceDatabase open = sources.get(file.path());
     if (open == null) {
-      open = SourceDatabase.open(file.settings());
+      open = open(file, () -> SourceDatabase.open(file.settings()));
       sources.put(file.path(), open);
     }
     return open;
@@ -62,10 +64,20 @@ final class Deployment implements AutoCloseable {
   SinkDatabase sink(ConnectorFile file) throws SQLException {
     SinkDatabase open = sinks.get(file.path());
     if (open == null) {
-      open = new SinkDatabase(file.settings());
+      open = open(file, () -> new SinkDatabase(file.settings()));
       sinks.put(file.path(), open);
     }
     return open;
+  }
+
+  private static <T> T open(ConnectorFile file, Session.Work<T> opening) throws SQLException {
+    try {
+      return opening.run();
+    } catch (ConfigException e) {
+      throw new IllegalArgumentException(file + ": " + e.getMessage(), e);
+    } catch (SQLException e) {
+      throw new SQLException("cannot open that of " + file + ". " + e.getMessage(), e);
+    }
   }
 
   /** The table or view of a source that has this name. */

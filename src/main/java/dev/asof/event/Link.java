@@ -25,11 +25,16 @@ public sealed interface Link {
       return new Since(Times.parseInstant(text.substring(5).replace('_', ':')));
     }
     int split = text.indexOf('n');
-    if (!text.startsWith("r") || split < 0) {
-      throw new IllegalArgumentException("'" + text + "' is not a serial that AsOf wrote");
+    try {
+      if (text.startsWith("r") && split > 0) {
+        return new Serial(
+            Long.parseLong(text, 1, split, 10),
+            Integer.parseInt(text, split + 1, text.length(), 10));
+      }
+      throw new NumberFormatException();
+    } catch (NumberFormatException e) {
+      throw new IllegalArgumentException("'" + text + "' is not a serial that AsOf wrote.", e);
     }
-    return new Serial(
-        Long.parseLong(text, 1, split, 10), Integer.parseInt(text, split + 1, text.length(), 10));
   }
 
   /** Nothing came before. */

@@ -3,10 +3,14 @@ package dev.asof.sink;
 import dev.asof.engine.Release;
 import dev.asof.sink.table.Rejection;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.errors.ConnectException;
@@ -21,10 +25,21 @@ public final class DimensionSinkTask extends SinkTask {
   /** How long a poll may wait for more records while some are gathered. */
   private static final long LINGER_MILLIS = 10;
 
+  @FunctionalInterface
+  private interface Step {
+    void run() throws SQLException;
+  }
+
+  /** The worker waits only for dead letters that were reported before it asked for offsets. */
+  private final List<Future<Void>> deadLetters = new ArrayList<>();
+
   private @Nullable Pipeline pipeline;
   private boolean tolerant;
 
-  /** The worker only logs what a commit throws, so the next put throws it again. */
+  /**
+   * Once set, no offset is committed. The worker only logs what a commit throws, so the next put
+   * throws it again.
+   */
   private @Nullable RuntimeException fatal;
 
   @Override
@@ -45,38 +60,34 @@ public final class DimensionSinkTask extends SinkTask {
       throw fatal;
     }
     Pipeline open = Objects.requireNonNull(pipeline);
-    try {
-      open.accept(records);
-    } catch (SQLException e) {
-      context.timeout(open.backOff(e).toMillis());
+    if (!attempt(() -> open.accept(records))) {
       throw new RetriableException(
           "The warehouse is not taking writes; the batch will be retried.");
     }
     if (!records.isEmpty()) {
       context.timeout(LINGER_MILLIS);
     }
-    if (records.isEmpty() || open.isDue()) {
-      write(records.isEmpty());
+    if (records.isEmpty()) {
+      attempt(open::flush);
+    } else if (open.isDue()) {
+      attempt(open::send);
     }
   }
 
   @Override
   public void flush(Map<TopicPartition, OffsetAndMetadata> offsets) {
-    write(true);
+    attempt(Objects.requireNonNull(pipeline)::flush);
   }
 
-  /** After a passing failure the records are kept, and the next put tries again. */
-  private void write(boolean wait) {
-    Pipeline open = Objects.requireNonNull(pipeline);
+  /** False after a passing failure. The records are then kept, and the next put tries again. */
+  private boolean attempt(Step step) {
     try {
       try {
-        if (wait) {
-          open.flush();
-        } else {
-          open.send();
-        }
+        step.run();
+        return true;
       } catch (SQLException e) {
-        context.timeout(open.backOff(e).toMillis());
+        context.timeout(Objects.requireNonNull(pipeline).backOff(e).toMillis());
+        return false;
       }
     } catch (RuntimeException e) {
       fatal = e;
@@ -95,6 +106,7 @@ public final class DimensionSinkTask extends SinkTask {
     if (fatal != null || !open.isFlushed()) {
       return Map.of();
     }
+    attempt(this::awaitDeadLetters);
     Map<TopicPartition, OffsetAndMetadata> committed = new HashMap<>(offsets);
     committed.keySet().removeIf(open::isSeeking);
     return committed;
@@ -120,6 +132,21 @@ public final class DimensionSinkTask extends SinkTask {
               + " To set such records aside, use errors.tolerance=all with"
               + " errors.deadletterqueue.topic.name.");
     }
-    var unused = reporter.report(rejection.record(), rejection.toException());
+    deadLetters.add(reporter.report(rejection.record(), rejection.toException()));
+  }
+
+  private void awaitDeadLetters() {
+    try {
+      for (Future<Void> letter : deadLetters) {
+        letter.get();
+      }
+      deadLetters.clear();
+    } catch (ExecutionException e) {
+      throw new ConnectException(
+          "A bad record could not be written to the dead-letter topic.", e.getCause());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new ConnectException(e);
+    }
   }
 }

@@ -155,7 +155,7 @@ final class Feed {
     Place place = start.place();
     if (place != null
         && !new KeyOrder(relation.columns(), relation.key()).accepts(place.key().get())) {
-      throw guard.lost("Its primary key has other columns than the offset's.");
+      throw guard.lost("Its primary key has other columns or types than the offset's.");
     }
     if (!window.isIncremental()) {
       LOG.info("Reading {} up to {}.", subject, window.until());

@@ -5,6 +5,7 @@ import dev.asof.engine.ColumnType;
 import dev.asof.engine.Dialect;
 import dev.asof.engine.Sql;
 import dev.asof.event.ValueText;
+import java.time.DateTimeException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -43,8 +44,18 @@ final class KeyOrder {
     return texts;
   }
 
-  /** Whether a stored place can be found again: it cannot once the key has other columns. */
+  /**
+   * Whether a stored place can be found again: it cannot once the key has other columns or types.
+   */
   boolean accepts(Map<String, String> key) {
+    try {
+      for (int place : places) {
+        ValueText.parse(
+            key.getOrDefault(columns.get(place).name(), ""), columns.get(place).type().kind());
+      }
+    } catch (IllegalArgumentException | DateTimeException e) {
+      return false;
+    }
     return describe(new Object[places.length]).keySet().equals(key.keySet());
   }
 

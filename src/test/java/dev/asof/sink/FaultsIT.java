@@ -32,6 +32,23 @@ class FaultsIT extends SinkContract {
   }
 
   @Test
+  void badRecordWithNowhereToGoStopsTheTaskAndItsOffsetIsNotCommitted() {
+    createItems("name nvarchar(1), " + PERIOD);
+    SinkRun sink = sink().tolerant().with("batch.size", "1");
+    sink.reports = false;
+    sink.put(List.of(sink.consumed(items.put(1, 1, "long"))));
+
+    assertThatThrownBy(
+            () -> {
+              while (true) {
+                sink.put(List.of(sink.consumed(items.put(2, 2, "a"))));
+              }
+            })
+        .hasMessageContaining("longer than 1");
+    assertThat(sink.task().preCommit(sink.consumedOffsets())).isEmpty();
+  }
+
+  @Test
   void d8TasksThatRaceToCreateTheTableAndItsKeysLeaveOneOpenRow() {
     List<CompletableFuture<Void>> tasks = new ArrayList<>();
     for (int task = 0; task < 3; task++) {

@@ -29,6 +29,9 @@ public final class SinkRun implements AutoCloseable {
   public final List<DeadLetter> deadLetters = new ArrayList<>();
   public int retries;
 
+  /** False for a connector that has no dead-letter topic. */
+  public boolean reports = true;
+
   private final Map<TopicPartition, OffsetAndMetadata> next = new HashMap<>();
   private DimensionSinkTask task;
   private long timeout;
@@ -129,6 +132,9 @@ public final class SinkRun implements AutoCloseable {
   private final class Context implements SinkTaskContext {
     @Override
     public ErrantRecordReporter errantRecordReporter() {
+      if (!reports) {
+        return null;
+      }
       return (record, error) -> {
         deadLetters.add(new DeadLetter(record, error.getMessage()));
         return CompletableFuture.completedFuture(null);

@@ -98,8 +98,11 @@ public final class Reconciler {
     seen = new SeenKeys(session, layout);
   }
 
-  /** Takes the source's envelopes in the order of key, then time. */
-  public void accept(SourceRecord record) throws SQLException {
+  /**
+   * Takes the source's envelopes in the order of key, then time, and gives the number of keys
+   * compared so far.
+   */
+  public long accept(SourceRecord record) throws SQLException {
     if ((events.size() >= EVENTS_AT_ONCE || bytes >= BYTES_AT_ONCE)
         && !record.key().equals(lastKey)) {
       flush();
@@ -125,6 +128,7 @@ public final class Reconciler {
               .formatted(record.key(), incoming.events().get(0).stamp().at(), e.getMessage()));
     }
     events.subList(before, events.size()).forEach(event -> bytes += event.values().heapBytes());
+    return keys;
   }
 
   /**
