@@ -3,6 +3,7 @@ package dev.asof.sink;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.asof.testing.Completeness;
+import dev.asof.testing.Seeds;
 import dev.asof.testing.SinkRun;
 import dev.asof.testing.SourceRun;
 import java.time.Instant;
@@ -122,7 +123,7 @@ class ModesIT extends SinkContract {
           new ArrayList<>(
               read(Map.of("output.format", seed % 2 == 0 ? "envelope" : "change-feed")));
       records.removeIf(SourceRun::isHeartbeat);
-      Collections.shuffle(records, new Random(seed));
+      Collections.shuffle(records, Seeds.random(seed));
       SinkRun sink = bitemporal().with("business.key.fields", "courier");
       records.forEach(sink::write);
       List<String> once = db.lines("SELECT * FROM $.dim_rates ORDER BY surrogate_key");

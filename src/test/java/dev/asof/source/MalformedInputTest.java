@@ -7,6 +7,7 @@ import dev.asof.source.select.AnySelect;
 import dev.asof.source.select.QueryParser;
 import dev.asof.testing.Checkout;
 import dev.asof.testing.Json;
+import dev.asof.testing.Seeds;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -38,7 +39,7 @@ class MalformedInputTest {
             "2024-02-30",
             "1e400");
     for (int seed = 0; seed < 5_000; seed++) {
-      Random random = new Random(seed);
+      Random random = Seeds.random(seed);
       Map<String, Object> offset = new HashMap<>();
       Json.parse(stored.get(random.nextInt(stored.size())))
           .properties()
@@ -65,7 +66,7 @@ class MalformedInputTest {
             "", "(", ")", "'", "[", "\"", ".", "..", ";", "--", "/*", "FROM", "SELECT", "*", "[]",
             "\"\"", "JOIN", "AS", "é", "\0");
     for (int seed = 0; seed < 400; seed++) {
-      Random random = new Random(seed);
+      Random random = Seeds.random(seed);
       List<String> damaged = new ArrayList<>(words);
       damaged.set(random.nextInt(words.size()), junk.get(random.nextInt(junk.size())));
       String sql = String.join(" ", damaged);

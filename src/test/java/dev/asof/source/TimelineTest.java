@@ -2,6 +2,7 @@ package dev.asof.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.asof.testing.Seeds;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -18,7 +19,7 @@ class TimelineTest {
   @Test
   void anyWindowsOverOverlappingAndDoubledVersionsGiveTheChangesOfTheDefinition() {
     for (int seed = 0; seed < 3_000; seed++) {
-      Random random = new Random(seed);
+      Random random = Seeds.random(seed);
       List<Span> spans = new ArrayList<>();
       for (int from = 0; from < END; from++) {
         if (random.nextInt(4) == 0) {
@@ -82,5 +83,31 @@ class TimelineTest {
       previous = value;
     }
     return events;
+  }
+
+  @Test
+  void openingWindowGivesEachKeysStandingRowOnceBeforeItsChanges() {
+    List<String> seen = new ArrayList<>();
+    Timeline timeline =
+        new Timeline(
+            new Window(Instant.ofEpochSecond(5), Instant.ofEpochSecond(20), true, List.of()),
+            new int[] {0},
+            change ->
+                seen.add(
+                    change.operation().code()
+                        + change.row().value(0)
+                        + "@"
+                        + change.at().getEpochSecond()));
+
+    for (int[] version : new int[][] {{1, 1, 7}, {1, 7, 9}, {2, 6, 0}, {3, 2, 0}, {4, 1, 5}}) {
+      timeline.add(
+          new Version(
+              new Object[] {version[0]},
+              Instant.ofEpochSecond(version[1]),
+              version[2] == 0 ? Version.OPEN : Instant.ofEpochSecond(version[2])));
+    }
+    timeline.finishKey();
+
+    assertThat(seen).containsExactly("r1@1", "u1@7", "d1@9", "c2@6", "r3@2", "r4@1", "d4@5");
   }
 }

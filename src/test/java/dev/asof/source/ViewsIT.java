@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.asof.testing.Client;
 import dev.asof.testing.Oracle.Step;
 import dev.asof.testing.Sandbox.Feature;
+import dev.asof.testing.Seeds;
 import dev.asof.testing.SourceRun;
 import dev.asof.testing.Validation;
 import dev.asof.testing.ViewOracle;
@@ -252,7 +253,7 @@ class ViewsIT extends SourceContract {
   @Test
   void randomJoinsOverRandomHistoriesAgreeWithRunningTheSelectAtEveryInstant() {
     long seed = Long.getLong("asof.views.seed", server.ordinal());
-    Random random = new Random(seed);
+    Random random = Seeds.random(seed);
     RandomView.createTables(db, random);
     Map<String, String> selects = new LinkedHashMap<>();
     SourceRun source =

@@ -72,4 +72,13 @@ class WatermarkTest {
 
     assertThat(watermark.advance(activity).safeBefore()).isEqualTo(Times.FIRST);
   }
+
+  @Test
+  void newTransactionWithNoTimeIsNotTakenForOneThatIsStillOpen() {
+    sample(100);
+    sample(110, open("a", 105));
+    sample(120, open("a", 105), open("b", null));
+
+    assertThat(sample(130, open("b", null))).isEqualTo(110);
+  }
 }

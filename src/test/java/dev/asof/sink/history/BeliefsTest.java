@@ -3,6 +3,7 @@ package dev.asof.sink.history;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.asof.sink.history.Event.Effect;
+import dev.asof.testing.Seeds;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -41,7 +42,7 @@ class BeliefsTest {
   @Test
   void anyOrderBatchingAndRepeatsGiveTheSameBeliefs() {
     for (int seed = 0; seed < 1_500; seed++) {
-      Random random = new Random(seed);
+      Random random = Seeds.random(seed);
       long tick = 1 + random.nextInt(2) * 2L;
       List<Event> events = events(random);
       List<Event> delivery = new ArrayList<>(events);
@@ -76,7 +77,7 @@ class BeliefsTest {
     for (int seed = 0; seed < 300; seed++) {
       table.clear();
       known.clear();
-      for (Event event : events(new Random(seed))) {
+      for (Event event : events(Seeds.random(seed))) {
         known.add(event);
         assertThat(plan(1).amendments())
             .allMatch(one -> one.changesOnlyTheEnd() && one.before().isOpen());

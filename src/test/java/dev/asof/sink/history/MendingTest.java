@@ -2,6 +2,7 @@ package dev.asof.sink.history;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.asof.testing.Seeds;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -25,7 +26,7 @@ class MendingTest {
   @Test
   void whatTheSinkWroteInAnyOrderNeedsNoMending() {
     for (int seed = 0; seed < 3_000; seed++) {
-      Random random = new Random(seed);
+      Random random = Seeds.random(seed);
       List<Event> events = start(random);
       List<Event> shuffled = new ArrayList<>(events);
       Collections.shuffle(shuffled, random);
@@ -43,7 +44,7 @@ class MendingTest {
   @Test
   void damageIsMendedForGoodAndAReplayKeepsIt() {
     for (int seed = 0; seed < 3_000; seed++) {
-      Random random = new Random(seed);
+      Random random = Seeds.random(seed);
       List<Event> events = start(random);
       apply(Planner.plan(rules, rows, marks, events));
       String right = timeline();
@@ -72,6 +73,25 @@ class MendingTest {
           .map(row -> row.id() + "" + row.values().get(0) + row.from().getEpochSecond())
           .containsExactly("0a1", "1b5", "2c9");
     }
+  }
+
+  @Test
+  void rowThatStartsWhereTheRangeDoesStillGoesBackToItsVersion() {
+    store(row(1, 5, "a"), row(3, END + 1, "b"));
+    mend(List.of(put(1, "a"), put(5, "b")), new Range(at(3), at(END)));
+    assertThat(rows)
+        .containsExactly(
+            new Row(0, at(1), at(5), new Values("a", 0), false, 0),
+            new Row(1, at(5), Row.OPEN, new Values("b", 0), false, 0));
+  }
+
+  @Test
+  void changedRowIsRewrittenAndAKeyThatIsGoneIsClosed() {
+    store(row(1, END + 1, "wrong"));
+    mend(List.of(put(1, "a")), ALL);
+    assertThat(rows).containsExactly(new Row(0, at(1), Row.OPEN, new Values("a", 0), false, 0));
+    mend(List.of(), new Range(at(6), at(END)));
+    assertThat(rows).singleElement().matches(row -> row.until().equals(at(6)));
   }
 
   @Test

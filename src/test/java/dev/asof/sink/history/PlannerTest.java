@@ -6,6 +6,7 @@ import dev.asof.engine.TimeGrid;
 import dev.asof.sink.history.NaiveHistory.Conventions;
 import dev.asof.sink.history.NaiveHistory.Fact;
 import dev.asof.sink.history.NaiveHistory.Span;
+import dev.asof.testing.Seeds;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -86,7 +87,7 @@ class PlannerTest {
   @Test
   void anyOrderBatchingAndRepetitionGivesTheSameHistoryAtEveryStep() {
     for (int seed = 0; seed < 20_000; seed++) {
-      Random random = new Random(seed);
+      Random random = Seeds.random(seed);
       Conventions conventions = Conventions.random(random);
       boolean numbered = random.nextInt(4) == 0;
       List<Fact> facts = NaiveHistory.facts(random, conventions);
@@ -121,7 +122,7 @@ class PlannerTest {
   void eventsInOrderLeaveNoEqualNeighboursAndFewMarks() {
     Conventions plain = new Conventions(1, false, false, Rules.Deletes.CLOSE, false);
     for (int seed = 0; seed < 2_000; seed++) {
-      List<Fact> facts = NaiveHistory.facts(new Random(seed), plain);
+      List<Fact> facts = NaiveHistory.facts(Seeds.random(seed), plain);
       facts.removeIf(fact -> fact.position() > 0);
       Store store = new Store(plain, false);
       facts.forEach(fact -> store.apply(List.of(fact)));
@@ -146,9 +147,57 @@ class PlannerTest {
             new Fact(5, 0, false, "b", "n"));
     for (int seed = 0; seed < 50; seed++) {
       Store store = new Store(plain, false);
-      NaiveHistory.deliveries(facts, new Random(seed), 2).forEach(store::apply);
+      NaiveHistory.deliveries(facts, Seeds.random(seed), 2).forEach(store::apply);
 
       assertThat(store.spans()).containsExactly(new Span(5, NaiveHistory.OPEN, "b", "n", false));
     }
+  }
+
+  @Test
+  void contradictoryTypeOneValuesAndUnsentOnesResolveTheSameEitherWay() {
+    List<Fact> facts =
+        List.of(
+            new Fact(5, 0, false, "a", "n1"),
+            new Fact(5, 0, false, "a", "n2"),
+            new Fact(5, 0, false, NaiveHistory.UNSENT, "n0"),
+            new Fact(2, 0, false, "z", "n9"));
+    for (int seed = 0; seed < 50; seed++) {
+      Store store = new Store(new Conventions(1, false, true, Rules.Deletes.CLOSE, true), false);
+      NaiveHistory.deliveries(facts, Seeds.random(seed), 2).forEach(store::apply);
+
+      assertThat(NaiveHistory.merged(store.spans()))
+          .as("seed %d", seed)
+          .containsExactly(
+              new Span(2, 5, "z", "n2", false), new Span(5, NaiveHistory.OPEN, "a", "n2", false));
+    }
+  }
+
+  @Test
+  void anotherLoadersFirstRowKeepsItsStartAndRowsBeforeATakeOverTheirValues() {
+    Instant takeOver = Instant.ofEpochSecond(5);
+    Rules rules =
+        new Rules(at -> at, Instant.EPOCH, takeOver, List.of(1), Rules.Deletes.CLOSE, false, false);
+    Row old = new Row(0, Instant.ofEpochSecond(2), takeOver, new Values("a", "n"), false, 0);
+    Row open = new Row(1, takeOver, Row.OPEN, new Values("b", "n"), false, 0);
+
+    assertThat(
+            Planner.plan(
+                    rules,
+                    List.of(open, old),
+                    List.of(),
+                    List.of(event(new Fact(7, 0, false, "b", "m"))))
+                .amendments())
+        .singleElement()
+        .matches(
+            one ->
+                one.after().equals(open.holding(new Values("b", "m"))) && !one.changesOnlyTheEnd());
+    assertThat(
+            Planner.plan(
+                    rules,
+                    List.of(open),
+                    List.of(),
+                    List.of(event(new Fact(5, 0, false, "b", "n"))))
+                .changesRows())
+        .isFalse();
   }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.asof.event.ChangeFeed;
+import dev.asof.testing.Seeds;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -36,7 +37,7 @@ class DecoderTest {
   void anyDamageToARecordIsReadOrRefusedWithoutQuotingIt() {
     int refused = 0;
     for (int seed = 0; seed < 20_000; seed++) {
-      Random random = new Random(seed);
+      Random random = Seeds.random(seed);
       HistoryMode mode = HistoryMode.values()[random.nextInt(3)];
       int form = random.nextInt(4);
       Decoder decoder =

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.asof.event.Heartbeat;
 import dev.asof.event.Link;
 import dev.asof.event.Link.Serial;
+import dev.asof.testing.Seeds;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -12,6 +13,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class ReceiptsTest {
@@ -48,7 +50,7 @@ class ReceiptsTest {
   @Test
   void isNeverAheadOfTheTruthAndCatchesUpInAnyOrderAcrossRestarts() {
     for (int seed = 0; seed < 1_000; seed++) {
-      Random random = new Random(seed);
+      Random random = Seeds.random(seed);
       List<Object> records = feed(random, 30);
       Collections.shuffle(records, random);
       Receipts receipts = new Receipts();
@@ -96,5 +98,38 @@ class ReceiptsTest {
     }
 
     assertThat(receipts.toBytes()).hasSizeLessThan(200);
+  }
+
+  @Test
+  void waitingHeartbeatsTakeBoundedRoomAndKeepTheLast() {
+    Receipts receipts = new Receipts();
+    for (int number = 1; number <= 2_000; number++) {
+      receipts.claim(heartbeat(number, new Serial(1, number)));
+      receipts.claim(heartbeat(0, new Serial(1, number)));
+      assertThat(receipts.completeThrough()).isNull();
+    }
+    assertThat(receipts.toBytes().length).isLessThan(2_000);
+
+    IntStream.rangeClosed(1, 2_000)
+        .forEach(number -> receipts.add(new Serial(1, number), number == 1 ? Link.ORIGIN : null));
+    assertThat(receipts.completeThrough()).isEqualTo(Instant.ofEpochSecond(2_000).minusNanos(100));
+  }
+
+  @Test
+  void knowsWhetherAnythingIsMissingBeforeAnEvent() {
+    Receipts receipts = new Receipts();
+    receipts.add(new Serial(1, 1), Link.ORIGIN);
+    receipts.add(new Serial(1, 2), null);
+
+    assertThat(
+            List.of(
+                receipts.holdsAllBefore(new Serial(1, 3), null),
+                receipts.holdsAllBefore(new Serial(2, 1), new Serial(1, 2))))
+        .containsOnly(true);
+    assertThat(
+            List.of(
+                receipts.holdsAllBefore(new Serial(1, 4), null),
+                receipts.holdsAllBefore(new Serial(2, 1), new Serial(1, 3))))
+        .containsOnly(false);
   }
 }
