@@ -11,6 +11,8 @@ import dev.asof.testing.Login;
 import dev.asof.testing.Relay;
 import dev.asof.testing.Worker;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -23,6 +25,7 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
@@ -91,6 +94,15 @@ class SoakIT {
                 .doesNotContain(SECRET, source.password(), warehouse.password()));
   }
 
+  /** The workers' folders go when the JVM does. */
+  @AfterEach
+  void keepLogs() throws IOException {
+    for (Worker worker : workers) {
+      Files.writeString(
+          Path.of("target", "soak-worker-" + workers.indexOf(worker) + ".log"), worker.log());
+    }
+  }
+
   private void start() {
     for (String table : TABLES) {
       source.execute(
@@ -98,7 +110,19 @@ class SoakIT {
           "CALL asof_keep_history('" + table + "')");
     }
     for (int i = 0; i < 2; i++) {
-      workers.add(new Worker(broker, "512m", Map.of("group.id", "soak")));
+      workers.add(
+          new Worker(
+              broker,
+              "512m",
+              Map.of(
+                  "group.id",
+                  "soak",
+                  "session.timeout.ms",
+                  "10000",
+                  "consumer.session.timeout.ms",
+                  "10000",
+                  "producer.transaction.timeout.ms",
+                  "30000")));
     }
     Map<String, String> feed =
         new HashMap<>(
@@ -206,17 +230,25 @@ class SoakIT {
     server.start();
   }
 
+  /**
+   * The status of a killed worker's task can linger, so it is the reset that shows the connector to
+   * have stopped.
+   */
   private void rewind(String name) {
     Worker worker = workers.get(0);
-    Contract.eventually()
-        .atMost(Duration.ofMinutes(3))
-        .ignoreExceptions()
-        .untilAsserted(
-            () -> {
-              worker.stop(name);
-              worker.call("DELETE", "/connectors/" + name + "/offsets", null);
-            });
-    worker.resume(name);
+    for (String request : List.of("PUT stop", "DELETE offsets", "PUT resume")) {
+      String[] parts = request.split(" ");
+      Contract.eventually()
+          .atMost(Duration.ofMinutes(3))
+          .pollInterval(Duration.ofSeconds(1))
+          .untilAsserted(
+              () -> {
+                var answer = worker.send(parts[0], "/connectors/" + name + "/" + parts[1], null);
+                assertThat(answer.statusCode())
+                    .as("%s: %s, %s", request, answer.body(), worker.status(name))
+                    .isLessThan(300);
+              });
+    }
   }
 
   private void alter() {
