@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # Sourced by the commands in bin: finds what they need, and installs what is missing.
 
 cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit

@@ -61,8 +61,8 @@ public final class Bench implements Callable<Integer> {
   @Option(names = "--keys", description = "Each has five versions. Default: ${DEFAULT-VALUE}.")
   private int keys = 200_000;
 
-  @Option(names = "--runs", description = "Default: ${DEFAULT-VALUE}.")
-  private int runs = 3;
+  @Option(names = "--runs", description = "Default: 3, or 2 with --check.")
+  private int runs;
 
   @Option(
       names = "--confluent-jdbc",
@@ -94,7 +94,7 @@ public final class Bench implements Callable<Integer> {
       sandboxes = Server.at(url);
     }
     confluent = jdbcFolder == null ? null : new Confluent(jdbcFolder);
-    report = new Report(runs);
+    report = new Report(runs > 0 ? runs : (check ? 2 : 3));
     if (only.contains(Part.SCALE)) {
       new Scale().run(report, sandboxes, keys);
     } else {

@@ -7,12 +7,14 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 /** {@code verify} and {@code repair}. */
 class VerifyIT extends CommandContract {
   private static final String FEBRUARY = " WHERE id = 1 AND valid_from = '2024-02-01'";
 
   @Test
+  @Timeout(900)
   void eachKindOfDamageIsNamedAndMendedUnderTheSameSurrogateKeys() {
     loadItems();
     pump();

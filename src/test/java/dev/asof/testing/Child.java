@@ -72,13 +72,26 @@ public final class Child implements AutoCloseable {
   }
 
   /** The bytes of a JVM's live objects. */
-  public long liveHeap() throws IOException {
+  public long liveHeap() {
+    return Long.parseLong(ask("GC.class_histogram").strip().replaceAll("(?s).*\\s", ""));
+  }
+
+  public String threads() {
+    return ask("Thread.print");
+  }
+
+  private String ask(String command) {
     String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
-    Process asked = new ProcessBuilder(jcmd, "" + process.pid(), "GC.class_histogram").start();
-    return Long.parseLong(
-        new String(asked.getInputStream().readAllBytes(), StandardCharsets.UTF_8)
-            .strip()
-            .replaceAll("(?s).*\\s", ""));
+    try {
+      return new String(
+          new ProcessBuilder(jcmd, "" + process.pid(), command)
+              .start()
+              .getInputStream()
+              .readAllBytes(),
+          StandardCharsets.UTF_8);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   public String log() {

@@ -95,8 +95,12 @@ public final class Worker implements AutoCloseable {
     process.close();
   }
 
-  public long liveHeap() throws IOException {
+  public long liveHeap() {
     return process.liveHeap();
+  }
+
+  public String threads() {
+    return process.threads();
   }
 
   public String url() {
@@ -160,9 +164,13 @@ public final class Worker implements AutoCloseable {
   }
 
   public HttpResponse<String> send(String method, String path, Object body) {
+    return send(method, path, body, Duration.ofSeconds(90));
+  }
+
+  public HttpResponse<String> send(String method, String path, Object body, Duration patience) {
     HttpRequest request =
         HttpRequest.newBuilder(URI.create(url + path))
-            .timeout(Duration.ofSeconds(90))
+            .timeout(patience)
             .header("Content-Type", "application/json")
             .method(
                 method,

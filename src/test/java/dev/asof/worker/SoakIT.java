@@ -25,6 +25,8 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.awaitility.core.ConditionTimeoutException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
@@ -99,7 +101,8 @@ class SoakIT {
   void keepLogs() throws IOException {
     for (Worker worker : workers) {
       Files.writeString(
-          Path.of("target", "soak-worker-" + workers.indexOf(worker) + ".log"), worker.log());
+          Path.of("target", "soak-worker-" + workers.indexOf(worker) + ".log"),
+          worker.log() + worker.threads());
     }
   }
 
@@ -185,7 +188,11 @@ class SoakIT {
                       worker.close();
                       worker.start();
                     },
-                "kill the broker", broker.crash(),
+                "kill the broker",
+                    () -> {
+                      broker.crash().run();
+                      workers.forEach(this::restartIfStuck);
+                    },
                 "crash the source", () -> crash(sourceServer),
                 "crash the warehouse", () -> crash(warehouseServer),
                 "cut the lines", () -> List.of(sourceLine, sinkLine).forEach(Relay::cut),
@@ -222,6 +229,33 @@ class SoakIT {
             .send(
                 "POST", "/connectors/" + name + "/restart?includeTasks=true&onlyFailed=true", null);
       }
+    }
+  }
+
+  /** After its only broker is killed, a worker can wait for ever in Connect's own code. */
+  private void restartIfStuck(Worker worker) {
+    try {
+      Contract.eventually()
+          .atMost(Duration.ofSeconds(50))
+          .ignoreExceptions()
+          .until(
+              () ->
+                  worker
+                              .send("GET", "/connectors/source/config", null, Duration.ofSeconds(5))
+                              .statusCode()
+                          == 200
+                      && worker.send("GET", "/health", null, Duration.ofSeconds(5)).statusCode()
+                          == 200);
+    } catch (ConditionTimeoutException stuck) {
+      List<String> herders =
+          Stream.of(worker.threads().split("\n\n"))
+              .filter(thread -> thread.matches("(?s)\"(DistributedHerder|StartAndStop).*"))
+              .toList();
+      System.out.println("A stuck worker:\n" + herders.get(0));
+      assertThat(herders).noneMatch(thread -> thread.contains("dev.asof"));
+      faults.merge("(restarts of stuck workers)", 1, Integer::sum);
+      worker.close();
+      worker.start();
     }
   }
 
@@ -310,7 +344,7 @@ class SoakIT {
    * The first worker's heap, and both servers' connections and temporary tables, with every task
    * running.
    */
-  private List<Long> resources() throws IOException {
+  private List<Long> resources() {
     catchUp();
     long connections = 0;
     long temporary = 0;
