@@ -43,9 +43,9 @@ DROP TABLE IF EXISTS #asof_stage;
 
 CREATE TABLE #asof_stage (c0 int NULL, c1 int NULL, c2 nvarchar(40) NULL, c3 bigint NULL);
 
-SELECT CAST(s.c1 AS int), d.[ID], d.[Name], d.[Colour], d.[valid_from], d.[valid_to], d.[surrogate_key] FROM #asof_stage s JOIN [dbo].[items] d ON d.[ID] = CAST(s.c0 AS int) AND d.[valid_to] >= CAST(s.c2 AS datetime2(7));
-
 SELECT CAST(s.c1 AS int), d.[asof_at], d.[asof_position], d.[asof_kind], d.[asof_unavailable] FROM #asof_stage s JOIN [dbo].[asof_items_marks] d ON d.[ID] = CAST(s.c0 AS int) AND d.asof_at >= CAST(s.c3 AS bigint);
+
+SELECT CAST(s.c1 AS int), d.[ID], d.[Name], d.[Colour], d.[valid_from], d.[valid_to], d.[surrogate_key] FROM #asof_stage s CROSS APPLY (SELECT [ID], [Name], [Colour], [valid_from], [valid_to], [surrogate_key] FROM [dbo].[items] o WHERE o.[ID] = CAST(s.c0 AS int) ORDER BY o.[valid_from] DESC OFFSET 0 ROWS FETCH NEXT 1 ROWS ONLY) d;
 
 CREATE TABLE #asof_stage (c0 nvarchar(40) NULL, c1 bit NULL, c2 bigint NULL);
 

@@ -79,6 +79,9 @@ public interface Dialect {
   /** An UPDATE of a table, aliased {@code d}, from a FROM item. */
   Sql updateFrom(TableName table, Sql assignments, Sql from, String condition);
 
+  /** Joins a subquery that may refer to the FROM items before it. */
+  String lateralJoin();
+
   /** The statements that let a login create tables in a schema. */
   String createGrant(String schema, String quotedUser);
 

@@ -81,6 +81,16 @@ record Breadth(Supplier<Sandbox> sandboxes, int keys) {
       write("Replay of one hot key", hot, hot.events(), Writes.sink(hot.db()));
       hot.requireWholeHistory();
     }
+    try (Workload deep = Workload.create(sandboxes.get(), keys / 20, 100, Workload.USUAL)) {
+      Report.line(
+          "Live updates of keys with 90 versions",
+          "%10s %,10.0f",
+          "",
+          deep.keys()
+              * 10
+              * 1e9
+              / Writes.asOf(deep, Writes.inTimeOrder(deep.events()), deep.keys() * 90));
+    }
     smallTables();
   }
 

@@ -30,10 +30,13 @@ final class Writes {
     this.confluent = confluent;
     db = workload.db();
     byKey = workload.events();
-    byTime =
-        byKey.stream()
-            .sorted(Comparator.comparing(r -> ((Struct) r.value()).getInt64("ts_ms")))
-            .toList();
+    byTime = inTimeOrder(byKey);
+  }
+
+  static List<SourceRecord> inTimeOrder(List<SourceRecord> events) {
+    return events.stream()
+        .sorted(Comparator.comparing(r -> ((Struct) r.value()).getInt64("ts_ms")))
+        .toList();
   }
 
   /** Each sink gets the order that its own source gives it. */

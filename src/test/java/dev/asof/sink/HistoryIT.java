@@ -285,6 +285,44 @@ class HistoryIT extends SinkContract {
     }
   }
 
+  /** A version column makes the sink load every row of a key. */
+  @Test
+  void loadingOnlyAKeysLastRowsGivesWhatLoadingAllOfThemDoes() {
+    for (int seed = 0; seed < 4; seed++) {
+      Random random = new Random(seed * 7919L);
+      List<SinkRecord> records = new ArrayList<>();
+      for (int second = 0; second < 40; second++) {
+        for (int id = 0; id < 30; id++) {
+          int delay = random.nextInt(5) == 0 ? random.nextInt(9) : 0;
+          Instant at = Events.START.plusSeconds(second - delay);
+          String operation = random.nextInt(6) == 0 ? "d" : "u";
+          records.add(items.debezium(operation, at, second, id, "v" + random.nextInt(3)));
+        }
+      }
+      List<List<String>> tables = new ArrayList<>();
+      for (String number : List.of("", "number")) {
+        String table = "t" + seed + number;
+        try (SinkRun sink = sink()) {
+          sink.with("table.name.format", db.schema() + "." + table)
+              .with("closing.gap.ms", seed % 2 == 0 ? "0" : "2000")
+              .with("version.column", number);
+          for (int first = 0; first < records.size(); first += 50) {
+            sink.write(records.subList(first, first + 50));
+          }
+        }
+        tables.add(
+            db.lines(
+                "SELECT id, valid_from, valid_to, name, is_current FROM $."
+                    + table
+                    + " ORDER BY 1, 2, 3, 4"));
+      }
+      assertThat(tables.get(0))
+          .as("seed %d", seed)
+          .hasSizeGreaterThan(200)
+          .isEqualTo(tables.get(1));
+    }
+  }
+
   private Map<Long, List<Span>> stored(String table, int gap) {
     Map<Long, List<Span>> spans = new HashMap<>();
     db.sql()

@@ -129,6 +129,7 @@ class TransactSqlTest {
                 "is_current bit"));
     transcript.answer("SELECT format_version", 1);
     transcript.answer("SELECT MAX([valid_to])");
+    transcript.answer("SELECT i.index_id, c.name", 2, "ID");
     TableSettings settings = new TableSettings("items", Map.of());
     Subject subject = new TableSubject(new TableName("dbo", "temporal_items"));
     EventWriter events =

@@ -91,6 +91,11 @@ final class PostgresDialect implements Dialect {
   }
 
   @Override
+  public String lateralJoin() {
+    return "CROSS JOIN LATERAL";
+  }
+
+  @Override
   public String createGrant(String schema, String quotedUser) {
     return "GRANT USAGE, CREATE ON SCHEMA %s TO %s".formatted(quote(schema), quotedUser);
   }

@@ -97,6 +97,11 @@ final class SqlServerDialect implements Dialect {
   }
 
   @Override
+  public String lateralJoin() {
+    return "CROSS APPLY";
+  }
+
+  @Override
   public String createGrant(String schema, String quotedUser) {
     return "GRANT CREATE TABLE TO %s; GRANT ALTER, SELECT, INSERT, UPDATE, DELETE ON SCHEMA::%s TO %s"
         .formatted(quotedUser, quote(schema), quotedUser);

@@ -24,6 +24,7 @@ final class Layout {
   private final List<Matching.Want> missing = new ArrayList<>();
   private final List<Column> key = new ArrayList<>();
   private final List<Column> data = new ArrayList<>();
+  private boolean ownIndex;
 
   /** Adds a problem for each mismatch, other than fields that have no column. */
   Layout(
@@ -159,6 +160,15 @@ final class Layout {
             && !data.contains(primary.get(0))
             && !bookkeeping.fills(primary.get(0));
     return usable ? primary.get(0) : null;
+  }
+
+  /** Whether AsOf made the table, so that its rows do not overlap, and it is still indexed. */
+  boolean hasOwnIndex() {
+    return ownIndex;
+  }
+
+  void setOwnIndex(boolean ownIndex) {
+    this.ownIndex = ownIndex;
   }
 
   Rules rules() {

@@ -18,10 +18,17 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.StringJoiner;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** A table's rows, loaded and written in a fixed number of statements. */
 final class RowStore {
+  /** Gives some of the keys' rows, as the values of some columns. */
+  private interface Selection {
+    void run(List<Column> columns, BiConsumer<KeyWork, @Nullable Object[]> rows)
+        throws SQLException;
+  }
+
   private final Session session;
   private final Dialect dialect;
   private final Layout layout;
@@ -83,6 +90,18 @@ final class RowStore {
 
   /** Loads the rows that meet a condition on {@code d}, or all if that is empty. */
   void load(StagedKeys keys, String condition) throws SQLException {
+    load(
+        condition.isEmpty(),
+        (columns, rows) -> keys.join(layout.table().name(), columns, condition, rows));
+  }
+
+  /** Loads each key's row with the latest start. */
+  void loadLast(StagedKeys keys) throws SQLException {
+    Column from = bookkeeping.required(Role.VALID_FROM);
+    load(false, (columns, rows) -> keys.joinLast(layout.table().name(), columns, from, rows));
+  }
+
+  private void load(boolean checkFlags, Selection selection) throws SQLException {
     Column to = bookkeeping.required(Role.VALID_TO);
     List<Column> columns = new ArrayList<>(layout.data());
     int size = columns.size();
@@ -90,14 +109,12 @@ final class RowStore {
     int id = append(columns, surrogate);
     int deleted = append(columns, bookkeeping.column(Role.DELETED_FLAG));
     int version = append(columns, bookkeeping.column(Role.VERSION));
-    int current = condition.isEmpty() ? append(columns, bookkeeping.column(Role.CURRENT_FLAG)) : -1;
+    int current = checkFlags ? append(columns, bookkeeping.column(Role.CURRENT_FLAG)) : -1;
     Object isDeleted = deleted < 0 ? null : bookkeeping.flag(columns.get(deleted), true);
     Object isCurrent = current < 0 ? null : bookkeeping.flag(columns.get(current), true);
 
-    keys.join(
-        layout.table().name(),
+    selection.run(
         columns,
-        condition,
         (work, values) -> {
           Object from = values[size];
           Row row =

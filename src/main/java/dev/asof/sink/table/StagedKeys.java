@@ -95,18 +95,46 @@ final class StagedKeys {
       String condition,
       BiConsumer<KeyWork, @Nullable Object[]> rows)
       throws SQLException {
+    select(
+        columns,
+        "JOIN %s d ON %s%s"
+            .formatted(
+                dialect.quote(table), match("d"), condition.isEmpty() ? "" : " AND " + condition),
+        rows);
+  }
+
+  /** Like {@link #join}, for only each key's last row by a column. The key needs an index. */
+  void joinLast(
+      TableName table,
+      List<Column> columns,
+      Column order,
+      BiConsumer<KeyWork, @Nullable Object[]> rows)
+      throws SQLException {
+    select(
+        columns,
+        "%s (SELECT %s FROM %s o WHERE %s ORDER BY o.%s DESC OFFSET 0 ROWS FETCH NEXT 1 ROWS ONLY) d"
+            .formatted(
+                dialect.lateralJoin(),
+                dialect.columnList(columns),
+                dialect.quote(table),
+                match("o"),
+                dialect.quote(order.name())),
+        rows);
+  }
+
+  private void select(
+      List<Column> columns, String join, BiConsumer<KeyWork, @Nullable Object[]> rows)
+      throws SQLException {
     ColumnType[] types = columns.stream().map(Column::type).toArray(ColumnType[]::new);
     session.forEach(
         Sql.format(
-            "SELECT %s, %s FROM %s JOIN %s d ON %s%s",
+            "SELECT %s, %s FROM %s %s",
             number(),
             columns.stream()
                 .map(c -> c.type().select("d." + dialect.quote(c.name())))
                 .collect(Collectors.joining(", ")),
             from(),
-            dialect.quote(table),
-            match("d"),
-            condition.isEmpty() ? "" : " AND " + condition),
+            join),
         result -> {
           KeyWork work = works.get(result.getInt(1));
           @Nullable Object[] values = new Object[types.length];

@@ -219,6 +219,7 @@ final class TableTransaction {
     }
     if (facts.isIndexedOn(layout.key())) {
       session.engine().loader(session).expectIndexes();
+      layout.setOwnIndex(progress.created);
     } else if (first) {
       LOG.warn(
           "{} has no index on its business key, so every batch scans it. Add one on ({}).",

@@ -91,8 +91,25 @@ final class Type2History implements History {
   }
 
   private void loadTails(StagedKeys keys) throws SQLException {
-    rows.load(keys, rows.endsFrom(keys.bound(0)));
     marks.load(layout, keys, "d.asof_at >= " + keys.bound(1));
+    if (!layout.hasOwnIndex()) {
+      rows.load(keys, rows.endsFrom(keys.bound(0)));
+      return;
+    }
+    // One seek serves a key whose events are all new, however many rows it has.
+    rows.loadLast(keys);
+    List<KeyWork> others = new ArrayList<>(keys.works());
+    others.removeIf(this::followsItsOpenRow);
+    if (!others.isEmpty()) {
+      others.forEach(work -> work.rows.clear());
+      StagedKeys late = others.size() == keys.works().size() ? keys : stage(others, bounds());
+      rows.load(late, rows.endsFrom(late.bound(0)));
+    }
+  }
+
+  private boolean followsItsOpenRow(KeyWork work) {
+    Instant reach = validity.earliestMarkFor(validity.tick(work.earliest()));
+    return work.rows.stream().allMatch(row -> row.isOpen() && row.from().isBefore(reach));
   }
 
   /**
