@@ -25,6 +25,10 @@ final class Gatherer {
 
   private final SinkConfig config;
   private final int batchSize;
+
+  /** Only a dead letter needs a record's key and value once they are decoded. */
+  private final boolean keepsPayloads;
+
   private final Consumer<Rejection> rejections;
   private final Map<String, Decoder> decoders = new HashMap<>();
   private final Map<String, Boolean> subscribed = new HashMap<>();
@@ -37,6 +41,7 @@ final class Gatherer {
     this.config = config;
     this.rejections = rejections;
     batchSize = config.getInt(SinkConfig.BATCH_SIZE);
+    keepsPayloads = config.toleratesBadRecords();
   }
 
   static boolean isHeartbeat(SinkRecord record) {
@@ -55,7 +60,7 @@ final class Gatherer {
                   record.topic(), topic -> new Decoder(config.checkedTable(topic).input()))
               .decode(record);
       if (event != null) {
-        batch(record.topic()).events.add(event);
+        batch(record.topic()).events.add(keepsPayloads ? event : event.withoutPayload());
         records++;
         for (Event one : event.events()) {
           bytes += one.values().heapBytes();

@@ -7,6 +7,28 @@ import org.apache.kafka.connect.sink.SinkRecord;
 
 /** A decoded record. Each of its events has one value for each field of its shape. */
 public record Incoming(SinkRecord record, Shape shape, ChangeType type, List<Event> events) {
+  /** With only the place and headers of its record, whose key and value take most of its heap. */
+  public Incoming withoutPayload() {
+    return new Incoming(
+        new SinkRecord(
+            record.topic(),
+            record.kafkaPartition(),
+            null,
+            null,
+            null,
+            null,
+            record.kafkaOffset(),
+            null,
+            record.timestampType(),
+            record.headers(),
+            record.originalTopic(),
+            record.originalKafkaPartition(),
+            record.originalKafkaOffset()),
+        shape,
+        type,
+        events);
+  }
+
   /** Leaves out the record, whose own text holds its values. */
   @Override
   public String toString() {
