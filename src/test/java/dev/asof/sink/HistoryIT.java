@@ -7,6 +7,7 @@ import dev.asof.sink.history.NaiveHistory.Conventions;
 import dev.asof.sink.history.NaiveHistory.Fact;
 import dev.asof.sink.history.NaiveHistory.Span;
 import dev.asof.testing.Oracle;
+import dev.asof.testing.Seeds;
 import dev.asof.testing.SinkRun;
 import java.time.Instant;
 import java.time.LocalDateTime;
@@ -289,7 +290,7 @@ class HistoryIT extends SinkContract {
   @Test
   void loadingOnlyAKeysLastRowsGivesWhatLoadingAllOfThemDoes() {
     for (int seed = 0; seed < 4; seed++) {
-      Random random = new Random(seed * 7919L);
+      Random random = Seeds.random(seed);
       List<SinkRecord> records = new ArrayList<>();
       for (int second = 0; second < 40; second++) {
         for (int id = 0; id < 30; id++) {
