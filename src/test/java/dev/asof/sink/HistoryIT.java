@@ -127,6 +127,17 @@ class HistoryIT extends SinkContract {
   }
 
   @Test
+  void nextEventClosesBothOpenRowsThatAnotherLoaderLeft() {
+    createItems("name nvarchar(5), " + PERIOD);
+    sink().write(items.put(1, 1, "A"), items.put(2, 1, "B")).close();
+    db.execute("UPDATE $.dim_items SET valid_to = (SELECT MAX(valid_to) FROM $.dim_items)");
+
+    sink().write(items.put(3, 1, "C"));
+
+    assertThat(history()).containsExactly("A[1,2)", "B[2,3)", "C[3,∞)");
+  }
+
+  @Test
   void deleteMayComeBeforeItsCreate() {
     sink().write(items.delete(5, 1)).write(items.put(1, 1, "A"));
 

@@ -123,6 +123,25 @@ class BeliefsTest {
         .containsExactly(List.of("x"), List.of("y"));
   }
 
+  @Test
+  void statementsWithOneInstantAndStartGiveTheSameRowsInAnyOrder() {
+    List<Event> tied =
+        new ArrayList<>(
+            List.of(
+                statement(1, "a", 0, 9, "x"),
+                statement(1, "b", 0, 7, "y"),
+                statement(1, "b", 0, 7, null),
+                statement(1, "c", 0, 3, "z"),
+                new Event(Stamp.of(at(1)), Effect.ADDS, new Values(at(0), at(7), "y"), "b")));
+    List<Row> first = Beliefs.plan(cutTo(1), SPANS, List.of(), tied).inserts();
+    assertThat(first).map(row -> row.values().get(2)).containsExactlyInAnyOrder("x", "y", "z");
+    for (int seed = 0; seed < 30; seed++) {
+      Collections.shuffle(tied, Seeds.random(seed));
+      assertThat(Beliefs.plan(cutTo(1), SPANS, List.of(), tied).inserts())
+          .containsExactlyInAnyOrderElementsOf(first);
+    }
+  }
+
   private static Event statement(long time, String origin, long from, long until, String label) {
     return new Event(
         Stamp.of(at(time)), Effect.REPLACES, new Values(at(from), at(until), label), origin);
