@@ -78,3 +78,7 @@ AND d.[valid_from] <= COALESCE((SELECT MIN(o.[valid_from]) FROM [dbo].[items] o 
 CREATE TABLE #asof_stage (c0 int NULL, c1 int NULL, c2 bigint NULL, c3 bigint NULL);
 
 SELECT CAST(s.c1 AS int), d.[asof_at], d.[asof_position], d.[asof_kind], d.[asof_unavailable] FROM #asof_stage s JOIN [dbo].[asof_items_marks] d ON d.[ID] = CAST(s.c0 AS int) AND d.asof_at >= CAST(s.c2 AS bigint) AND d.asof_at < CAST(s.c3 AS bigint);
+
+-- A late event
+
+SELECT CAST(s.c1 AS int), d.[ID], d.[Name], d.[Colour], d.[valid_from], d.[valid_to], d.[surrogate_key] FROM #asof_stage s JOIN [dbo].[items] d ON d.[ID] = CAST(s.c0 AS int) AND d.[valid_to] >= CAST(s.c2 AS datetime2(7));

@@ -136,11 +136,13 @@ class TransactSqlTest {
         new EventWriter(config, EventWriter.Format.ENVELOPE, subject, relation(subject));
     TableWriter writer = new TableWriter(session, settings);
 
-    for (int count : new int[] {2, 40}) {
-      transcript.heading(
-          count == 2
-              ? "A first batch, which finds a row to close"
-              : "A batch with many events of one key");
+    record Delivery(String heading, Instant first, int count) {}
+    for (Delivery delivery :
+        List.of(
+            new Delivery("A first batch, which finds a row to close", START, 2),
+            new Delivery("A batch with many events of one key", START, 40),
+            new Delivery("A late event", START.minusSeconds(9), 1))) {
+      transcript.heading(delivery.heading);
       transcript.answer(
           "d.[Colour]",
           0,
@@ -151,9 +153,10 @@ class TransactSqlTest {
           Times.utc(Times.LAST),
           1L);
       Batch batch = new Batch();
-      for (int second = 0; second < count; second++) {
+      for (int second = 0; second < delivery.count; second++) {
         Version version =
-            new Version(new Object[] {1, "new", 1}, START.plusSeconds(second), Version.OPEN);
+            new Version(
+                new Object[] {1, "new", 1}, delivery.first.plusSeconds(second), Version.OPEN);
         Struct value = events.value(Change.between(version.from, null, version), 0);
         batch.events.add(
             new Decoder(settings.input())
