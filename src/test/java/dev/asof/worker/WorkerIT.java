@@ -134,6 +134,36 @@ class WorkerIT extends WorkerContract {
   }
 
   @Test
+  void correctedRateIsKeptAsItWasBelievedOnEachDay() {
+    db.createTemporal(
+        "rates",
+        "courier int NOT NULL, starts date NOT NULL, ends date, rate int",
+        "courier, starts");
+    db.loadVersions(
+        "rates",
+        "courier, starts, ends, rate",
+        List.of(
+            "1, '2024-03-01', NULL, 20, '2024-03-01', NULL",
+            "1, '2024-03-03', NULL, 25, '2024-03-10', NULL"));
+    Map<String, String> feed = sourceSettings();
+    feed.put("table.include.list", db.schema() + "\\.rates");
+    Map<String, String> beliefs = sinkSettings();
+    beliefs.putAll(Map.of("history.mode", "bitemporal", "business.period.columns", "starts,ends"));
+    worker.put(source, Worker.SOURCE, feed);
+    worker.put(sink, Worker.SINK, beliefs);
+
+    awaitComplete(1);
+
+    String rate =
+        "SELECT rate FROM $.dim_rates WHERE valid_from <= '2024-03-%1$s' AND valid_to >"
+            + " '2024-03-%1$s' AND tx_from <= '2024-03-%2$s' AND tx_to > '2024-03-%2$s'";
+    assertThat(db.lines(rate.formatted("05", "05"))).containsExactly("20");
+    assertThat(db.lines(rate.formatted("05", "12"))).containsExactly("25");
+    assertThat(db.lines(rate.formatted("02", "05"))).containsExactly("20");
+    assertThat(db.lines(rate.formatted("02", "12"))).containsExactly("20");
+  }
+
+  @Test
   void validationAnswersOnTheKeyAndQuotesNoPassword() {
     Map<String, String> settings = sourceSettings();
     settings.putAll(db.createLogin().settings());
