@@ -31,11 +31,7 @@ record Breadth(Supplier<Sandbox> sandboxes, int keys) {
       usual.requireWholeHistory();
       List<SourceRecord> shuffled = new ArrayList<>(events);
       Collections.shuffle(shuffled, new Random(1));
-      Report.line(
-          "Shuffled events",
-          "%10s %,10.0f",
-          "",
-          events.size() * 1e9 / Writes.asOf(usual, shuffled, 0));
+      wrote("Shuffled events", events.size(), Writes.asOf(usual, shuffled, 0));
       badRecords(usual, events);
     }
     List<Column> wide = new ArrayList<>(Workload.USUAL.subList(0, 2));
@@ -82,14 +78,10 @@ record Breadth(Supplier<Sandbox> sandboxes, int keys) {
       hot.requireWholeHistory();
     }
     try (Workload deep = Workload.create(sandboxes.get(), keys / 20, 100, Workload.USUAL)) {
-      Report.line(
+      wrote(
           "Live updates of keys with 90 versions",
-          "%10s %,10.0f",
-          "",
-          deep.keys()
-              * 10
-              * 1e9
-              / Writes.asOf(deep, Writes.inTimeOrder(deep.events()), deep.keys() * 90));
+          deep.keys() * 10,
+          Writes.asOf(deep, Writes.inTimeOrder(deep.events()), deep.keys() * 90));
     }
     smallTables();
   }
@@ -118,12 +110,12 @@ record Breadth(Supplier<Sandbox> sandboxes, int keys) {
   private static void write(
       String name, Workload workload, List<SourceRecord> events, SinkRun sink) {
     try (sink) {
-      Report.line(
-          name,
-          "%10s %,10.0f",
-          "",
-          events.size() * 1e9 / Writes.write(workload.db(), sink.task(), sink, events, 0));
+      wrote(name, events.size(), Writes.write(workload.db(), sink.task(), sink, events, 0));
     }
+  }
+
+  private static void wrote(String name, int versions, long nanos) {
+    Report.line(name, "%10s %,10.0f", "", versions * 1e9 / nanos);
   }
 
   /** The released command, with the start of its JVM. */

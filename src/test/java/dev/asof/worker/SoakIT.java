@@ -14,19 +14,14 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
-import org.awaitility.core.ConditionTimeoutException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
@@ -40,10 +35,9 @@ import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
     matches = "\\d+",
     disabledReason = "It is long; set asof.soak.minutes.")
 class SoakIT {
-  private static final List<String> TABLES = List.of("items", "orders", "people");
+  static final List<String> TABLES = List.of("items", "orders", "people");
   private static final String SECRET = "private-";
 
-  private final Random random = new Random(Long.getLong("asof.stress.seed", 1));
   private final LocalPostgres sourceServer = new LocalPostgres();
   private final LocalPostgres warehouseServer = new LocalPostgres();
   private final Login source = sourceServer.createDatabase("source");
@@ -53,10 +47,11 @@ class SoakIT {
   private final Broker broker = Broker.start();
   private final List<Worker> workers = new ArrayList<>();
   private final Command asof = new Command();
-  private final Map<String, Integer> faults = new TreeMap<>();
+  private final SoakFaults faults =
+      new SoakFaults(
+          workers, broker, sourceServer, warehouseServer, source, List.of(sourceLine, sinkLine));
   private final AtomicLong commits = new AtomicLong();
   private volatile boolean stopped;
-  private int columns;
 
   @Test
   void everyTableVerifiesAndNothingGrows() throws Exception {
@@ -70,10 +65,10 @@ class SoakIT {
                         () -> write(new Random(n)), work -> new Thread(work).start()))
             .toList();
     // The first worker outlives the last two thirds, so that a leak in it has time to show.
-    injectFaults(length.dividedBy(3), 0);
-    injectFaults(length.dividedBy(6), 1);
+    faults.inject(length.dividedBy(3), 0);
+    faults.inject(length.dividedBy(6), 1);
     List<Long> early = resources();
-    injectFaults(length.dividedBy(2), 1);
+    faults.inject(length.dividedBy(2), 1);
     List<Long> late = resources();
     stopped = true;
     writers.forEach(CompletableFuture::join);
@@ -83,7 +78,7 @@ class SoakIT {
 
     System.out.printf(
         "%s%n%,d commits; faults %s%nheap, connections and temporary tables: %s, then %s%n",
-        verdict.text(), commits.get(), faults, early, late);
+        verdict.text(), commits.get(), faults.counts(), early, late);
     assertThat(verdict.code()).as(verdict.text()).isZero();
     assertThat(verdict.text().lines().filter(line -> line.endsWith("equal to the source")))
         .hasSize(2 * (TABLES.size() + 1));
@@ -178,128 +173,6 @@ class SoakIT {
     workers.get(0).put(name, connector, all);
   }
 
-  private void injectFaults(Duration length, int firstMortal) {
-    Map<String, Runnable> kinds =
-        new TreeMap<>(
-            Map.of(
-                "kill a worker",
-                    () -> {
-                      Worker worker = workers.get(firstMortal + random.nextInt(2 - firstMortal));
-                      worker.close();
-                      worker.start();
-                    },
-                "kill the broker",
-                    () -> {
-                      broker.crash().run();
-                      workers.forEach(this::restartIfStuck);
-                    },
-                "crash the source", () -> crash(sourceServer),
-                "crash the warehouse", () -> crash(warehouseServer),
-                "cut the lines", () -> List.of(sourceLine, sinkLine).forEach(Relay::cut),
-                "rewind the source", () -> rewind("source"),
-                "rewind a sink", () -> rewind(random.nextBoolean() ? "type2" : "audit"),
-                "change a table", this::alter));
-    List<String> deck = new ArrayList<>();
-    for (Instant end = Instant.now().plus(length);
-        Instant.now().isBefore(end);
-        Writers.pause(2_000 + random.nextInt(8_000))) {
-      if (deck.isEmpty()) {
-        deck.addAll(kinds.keySet());
-        Collections.shuffle(deck, random);
-      }
-      String fault = deck.remove(0);
-      faults.merge(fault, 1, Integer::sum);
-      kinds.get(fault).run();
-      restartWhatKafkaFailed();
-    }
-  }
-
-  /**
-   * A broker's death fails a task's Kafka transaction, and Connect leaves the restart to the
-   * operator.
-   */
-  private void restartWhatKafkaFailed() {
-    for (String name : List.of("source", "type2", "audit")) {
-      String trace = workers.get(0).failure(name);
-      if (!trace.isEmpty()) {
-        assertThat(trace).as("AsOf failed a task itself").doesNotContain("dev.asof");
-        faults.merge("(restarts of tasks that Kafka failed)", 1, Integer::sum);
-        workers
-            .get(0)
-            .send(
-                "POST", "/connectors/" + name + "/restart?includeTasks=true&onlyFailed=true", null);
-      }
-    }
-  }
-
-  /** After its only broker is killed, a worker can wait for ever in Connect's own code. */
-  private void restartIfStuck(Worker worker) {
-    try {
-      Contract.eventually()
-          .atMost(Duration.ofSeconds(50))
-          .ignoreExceptions()
-          .until(
-              () ->
-                  worker
-                              .send("GET", "/connectors/source/config", null, Duration.ofSeconds(5))
-                              .statusCode()
-                          == 200
-                      && worker.send("GET", "/health", null, Duration.ofSeconds(5)).statusCode()
-                          == 200);
-    } catch (ConditionTimeoutException stuck) {
-      List<String> herders =
-          Stream.of(worker.threads().split("\n\n"))
-              .filter(thread -> thread.matches("(?s)\"(DistributedHerder|StartAndStop).*"))
-              .toList();
-      System.out.println("A stuck worker:\n" + herders.get(0));
-      assertThat(herders).noneMatch(thread -> thread.contains("dev.asof"));
-      faults.merge("(restarts of stuck workers)", 1, Integer::sum);
-      worker.close();
-      worker.start();
-    }
-  }
-
-  private static void crash(LocalPostgres server) {
-    server.close();
-    server.start();
-  }
-
-  /**
-   * The status of a killed worker's task can linger, so it is the reset that shows the connector to
-   * have stopped.
-   */
-  private void rewind(String name) {
-    Worker worker = workers.get(0);
-    for (String request : List.of("PUT stop", "DELETE offsets", "PUT resume")) {
-      String[] parts = request.split(" ");
-      Contract.eventually()
-          .atMost(Duration.ofMinutes(3))
-          .pollInterval(Duration.ofSeconds(1))
-          .untilAsserted(
-              () -> {
-                var answer = worker.send(parts[0], "/connectors/" + name + "/" + parts[1], null);
-                assertThat(answer.statusCode())
-                    .as("%s: %s, %s", request, answer.body(), worker.status(name))
-                    .isLessThan(300);
-              });
-    }
-  }
-
-  private void alter() {
-    String table = TABLES.get(random.nextInt(TABLES.size()));
-    String clause =
-        ++columns % 2 == 0
-            ? "ADD extra" + columns + " int"
-            : "ALTER name TYPE varchar(" + (20 + columns) + ")";
-    Contract.eventually()
-        .ignoreExceptions()
-        .untilAsserted(
-            () ->
-                source.execute(
-                    "ALTER TABLE %1$s %2$s; ALTER TABLE %1$s_history %2$s"
-                        .formatted(table, clause)));
-  }
-
   private void write(Random own) {
     while (!stopped) {
       try (Client client = new Client(source, List::of)) {
@@ -335,7 +208,7 @@ class SoakIT {
         .atMost(Duration.ofMinutes(10))
         .until(
             () -> {
-              restartWhatKafkaFailed();
+              faults.restartWhatKafkaFailed();
               return asof.run("status", "--wait", "--timeout", "30").code() == 0;
             });
   }
